@@ -1,0 +1,31 @@
+"""Failing to solve a task is a result. These are for everything else; each message names a cause and a next step."""
+
+from typing import Any
+
+
+class CodeFixError(Exception):
+    """Base of every error that CodeFix raises on purpose."""
+
+    exit_code = 3
+    #: The `Result` so far, with the best code, when the error ended a run that had begun.
+    result: Any = None
+
+
+class InputError(CodeFixError):
+    """The task, a file, a flag or a setting cannot be used."""
+
+    exit_code = 2
+
+
+class ProviderError(CodeFixError):
+    """The model cannot be reached, or refuses."""
+
+
+class SetupError(CodeFixError):
+    """This machine is at fault: a missing package, a full disk, no confinement where it is required."""
+
+
+class Cancelled(CodeFixError):
+    """The user stopped the run."""
+
+    exit_code = 130

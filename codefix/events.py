@@ -1,0 +1,138 @@
+"""What a run reports as it goes. Front ends draw these and know nothing of the graph's state.
+
+A step that is resumed after a kill runs again from its start, so its events can come twice: the later one counts.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from codefix.results import Isolation, Record, Result, TestResult
+
+Node = Literal["generate_tests", "generate_code", "execute_code", "run_tests", "analyze_error", "weigh_evidence"]
+#: Why a solution was asked for. `after_crash` and `after_failure` are repairs; the others are written blind.
+Purpose = Literal["first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
+
+
+class ModelReady(Record):
+    kind: Literal["model_ready"] = "model_ready"
+    name: str
+    small: bool
+
+
+class SandboxReady(Record):
+    kind: Literal["sandbox_ready"] = "sandbox_ready"
+    isolation: Isolation
+    #: Without confinement: why, and what would enable it.
+    advice: str = ""
+
+
+class Notice(Record):
+    kind: Literal["notice"] = "notice"
+    text: str
+    warning: bool = False
+
+
+class Progress(Record):
+    """A download or a conversion, in bytes."""
+
+    kind: Literal["progress"] = "progress"
+    label: str
+    done: int
+    total: int
+
+
+class Waiting(Record):
+    """A pause before the next request to the model. It costs no attempt."""
+
+    kind: Literal["waiting"] = "waiting"
+    seconds: float
+    reason: str
+
+
+class NodeStarted(Record):
+    kind: Literal["node_started"] = "node_started"
+    node: Node
+
+
+class ModelText(Record):
+    """A piece of the model's reply. `first` begins a new reply, and voids any unfinished one."""
+
+    kind: Literal["model_text"] = "model_text"
+    text: str
+    first: bool = False
+
+
+class TestsWritten(Record):
+    __test__ = False
+
+    kind: Literal["tests_written"] = "tests_written"
+    #: File name to source, for every test file of the run.
+    files: dict[str, str]
+    #: What was removed or changed in the model's tests, a sentence each.
+    notes: list[str] = []
+
+
+class ReviewRequested(Record):
+    """The run waits until the user approves or edits this test file."""
+
+    kind: Literal["review_requested"] = "review_requested"
+    source: str
+
+
+class AttemptWritten(Record):
+    kind: Literal["attempt_written"] = "attempt_written"
+    attempt: int
+    purpose: Purpose
+    code: str
+    #: An earlier attempt with the same code. A repeat is not run again.
+    repeat_of: int | None = None
+
+
+class AttemptExecuted(Record):
+    kind: Literal["attempt_executed"] = "attempt_executed"
+    attempt: int
+    printed: str
+    #: Why the code was not fit to test: a crash, a timeout or a broken rule. Empty when it ran cleanly.
+    error: str = ""
+
+
+class AttemptTested(Record):
+    kind: Literal["attempt_tested"] = "attempt_tested"
+    attempt: int
+    tests: list[TestResult]
+    printed: str
+
+
+class Diagnosed(Record):
+    kind: Literal["diagnosed"] = "diagnosed"
+    attempt: int
+    root_cause: str
+    lines: list[int]
+    plan: str
+
+
+class Finished(Record):
+    kind: Literal["finished"] = "finished"
+    result: Result
+
+
+Event = Annotated[
+    ModelReady
+    | SandboxReady
+    | Notice
+    | Progress
+    | Waiting
+    | NodeStarted
+    | ModelText
+    | TestsWritten
+    | ReviewRequested
+    | AttemptWritten
+    | AttemptExecuted
+    | AttemptTested
+    | Diagnosed
+    | Finished,
+    Field(discriminator="kind"),
+]
+Emit = Callable[[Event], None]

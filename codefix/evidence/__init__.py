@@ -1,0 +1,1 @@
+"""What can be learnt about code and tests without a model."""

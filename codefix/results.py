@@ -1,0 +1,94 @@
+"""The result of a job: the same object in Python, from `--json` and in the store."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["passed", "partial", "failed", "cancelled", "error"]
+Origin = Literal["given", "generated"]
+Outcome = Literal["passed", "failed", "timeout", "skipped", "set_aside"]
+Isolation = Literal["confined", "process"]
+
+
+class Record(BaseModel):
+    """An immutable value that can be stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class TestResult(Record):
+    __test__ = False  # pytest would try to collect it by its name
+
+    name: str
+    origin: Origin
+    outcome: Outcome
+    detail: str = ""
+
+
+class Disagreement(Record):
+    """An input on which independent solutions differ. The first answer is that of the returned code."""
+
+    input: str
+    answers: list[str]
+
+
+class Survivor(Record):
+    """A deliberate small break of the code that no test noticed."""
+
+    line: int
+    original: str
+    mutated: str
+
+
+class Evidence(Record):
+    strength: Literal["strong", "weak"]
+    #: Share of the code's lines that the tests ran.
+    coverage: float | None = None
+    uncovered_lines: list[int] = []
+    mutants: int = 0
+    mutants_killed: int = 0
+    survivors: list[Survivor] = []
+    #: Inputs on which an independent solution gave the same answer.
+    agreed_inputs: int = 0
+    disagreements: list[Disagreement] = []
+    #: Rules that the code was checked against, such as "no eval".
+    constraints: list[str] = []
+    #: Why the evidence is weak, a plain sentence each.
+    weaknesses: list[str] = []
+
+
+class Usage(Record):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    #: None when the model's price is unknown.
+    cost_usd: float | None = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+        )
+
+
+class Result(Record):
+    id: str
+    status: Status
+    reason: str
+    code: str = ""
+    files: dict[str, str] = {}
+    diff: str = ""
+    tests: list[TestResult] = []
+    evidence: Evidence | None = None
+    attempts: int = 0
+    usage: Usage = Usage()
+    seconds: float = 0.0
+    isolation: Isolation = "process"
+    #: The model that answered, after any fallback; None when the job uses none.
+    model: str | None = None

@@ -1,0 +1,1 @@
+"""Stored runs, and the threads that execute them."""

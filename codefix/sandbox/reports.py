@@ -1,0 +1,83 @@
+"""What comes back from the sandbox. Every text here is valid Unicode and bounded in size."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One call in a traceback, inside the job's own files."""
+
+    file: str
+    line: int
+    function: str
+    source: str
+    #: Local names and the short reprs of their values.
+    values: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Failure:
+    #: The exception's class name, or "Timeout", or "Crash" when the process ended without a report.
+    error: str
+    #: For an assertion, pytest's explanation with the real values.
+    message: str
+    #: Outermost first. For a timeout, where the code was when time ran out, if known.
+    frames: tuple[Frame, ...] = ()
+    #: Equal for two solutions exactly when they fail a test at the same line with the same values, or with the same
+    #: class of exception. Empty when that cannot be told.
+    fingerprint: str = ""
+    #: The top-level module that could not be imported, when that is the error.
+    missing_module: str | None = None
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Importing one module."""
+
+    failure: Failure | None
+    #: The beginning and the end of what was printed.
+    printed: str
+    #: All that was printed, up to the output cap.
+    log: str
+
+
+@dataclass(frozen=True)
+class TestReport:
+    __test__ = False
+
+    file: str
+    #: pytest's name inside the file: `test_a`, `test_a[1-2]` or `TestGroup::test_a`.
+    name: str
+    outcome: Literal["passed", "failed", "timeout", "skipped"]
+    #: Set unless the test passed. For a skip it holds the reason.
+    failure: Failure | None = None
+    #: The beginning and the end of what this test printed.
+    printed: str = ""
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    """One report for each test that was expected. A test that never reported is `failed`."""
+
+    tests: tuple[TestReport, ...]
+    #: Test files that could not be collected, and why.
+    broken_files: dict[str, Failure]
+    printed: str
+    log: str
+    #: Lines of the traced file that ran, when coverage was asked for.
+    lines_run: frozenset[int] = frozenset()
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.tests) and not self.broken_files and all(test.outcome == "passed" for test in self.tests)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What one expression gave."""
+
+    kind: Literal["value", "raised", "timeout"]
+    #: The value's repr, or the exception's class name. Sets and dicts are sorted, iterators are listed, and addresses
+    #: are removed, so that equal values read the same in every process.
+    text: str

@@ -1,0 +1,79 @@
+"""Settings from the environment and `.env`. Keys stay in this object: they are never copied into `os.environ`."""
+
+import io
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+from platformdirs import user_data_path
+
+from codefix.errors import InputError
+from codefix.text import read_text
+
+_SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_OUR_PREFIXES = ("CODEFIX_", "GROQ_", "OPENAI_", "OLLAMA_")
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    model: str | None = None
+    groq_api_key: str | None = field(default=None, repr=False)
+    groq_api_base: str | None = None
+    openai_api_key: str | None = field(default=None, repr=False)
+    openai_base_url: str | None = None
+    ollama_host: str | None = None
+    require_confinement: bool = False
+
+    def redact(self, text: str) -> str:
+        """The text without any configured key."""
+        for key in (self.groq_api_key, self.openai_api_key):
+            # Local servers take placeholders such as "ollama", which are ordinary words.
+            if key and len(key) >= 12:
+                text = text.replace(key, "[key]")
+        return text
+
+
+def load_settings() -> Settings:
+    """The environment beats `.env` in the working folder. An empty value means that the name is not set."""
+    values = _read_dotenv(Path(".env")) | dict(os.environ)
+
+    def get(name: str) -> str | None:
+        return values.get(name, "").strip() or None
+
+    def get_key(name: str) -> str | None:
+        key = get(name)
+        if key and not (key.isascii() and key.isprintable()):
+            raise InputError(f"{name} holds a character that no key has, such as a curly quote. Paste the key again.")
+        return key
+
+    required = (get("CODEFIX_REQUIRE_CONFINEMENT") or "0").lower()
+    if required not in _SWITCH:
+        raise InputError(f"CODEFIX_REQUIRE_CONFINEMENT is {required!r}. Set it to 1 or 0.")
+    home = get("CODEFIX_HOME")
+    return Settings(
+        home=Path(home).expanduser().absolute() if home else user_data_path("codefix", appauthor=False),
+        model=get("CODEFIX_MODEL"),
+        groq_api_key=get_key("GROQ_API_KEY"),
+        groq_api_base=get("GROQ_API_BASE"),
+        openai_api_key=get_key("OPENAI_API_KEY"),
+        openai_base_url=get("OPENAI_BASE_URL"),
+        ollama_host=get("OLLAMA_HOST"),
+        require_confinement=_SWITCH[required],
+    )
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    values = {}
+    for binding in parse_stream(io.StringIO(read_text(path, "the settings file"))):
+        line = binding.original.string
+        # The file may belong to another program too, so only a broken line of ours is an error.
+        if (binding.error or binding.value is None) and line.strip().removeprefix("export ").startswith(_OUR_PREFIXES):
+            number = binding.original.line + line[: len(line) - len(line.lstrip())].count("\n")
+            raise InputError(f"Line {number} of {path} cannot be read. Write it as NAME=value, and close any quote.")
+        if binding.key and binding.value is not None:
+            values[binding.key] = binding.value
+    return values

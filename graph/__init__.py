@@ -1,0 +1,1 @@
+"""Which step comes next. No prompts and no I/O."""
