@@ -1,0 +1,1 @@
+"""The Streamlit page. It draws events and results, and starts runs through `codefix.api`."""

@@ -1,0 +1,5 @@
+"""The CodeFix page: `streamlit run app.py`."""
+
+from codefix.web.page import main
+
+main()

@@ -1,0 +1,36 @@
+"""What the page's buttons share: the address of the open run, and a place for a refusal to be shown."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from codefix.errors import CodeFixError
+from codefix.web.markup import note
+
+
+def open_run_id() -> str | None:
+    return st.query_params.get("run") or None
+
+
+def open_run(run_id: str) -> None:
+    st.query_params["run"] = run_id
+
+
+def guarded(place: str, action: Callable[[], object]) -> Callable[[], None]:
+    """A button's callback. If the action is refused, `show_refusal(place)` says why until the next action."""
+
+    def callback() -> None:
+        st.session_state.pop("refusal", None)
+        try:
+            action()
+        except CodeFixError as error:
+            st.session_state["refusal"] = place, str(error)
+
+    return callback
+
+
+def show_refusal(place: str) -> None:
+    slot = st.empty()  # always there, so that the widgets below keep their positions
+    refused_at, message = st.session_state.get("refusal", (None, ""))
+    if refused_at == place:
+        slot.html(note(message, "bad"))

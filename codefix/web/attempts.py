@@ -1,0 +1,65 @@
+"""Shows one attempt: its code, its tests, what it printed and its diagnosis."""
+
+import streamlit as st
+
+from codefix.events import Purpose
+from codefix.text import counted, printable
+from codefix.web import panels
+from codefix.web.markup import heading, hint, output, tag
+from codefix.web.view import Attempt, tally
+
+_PURPOSES: dict[Purpose, str] = {
+    "first_draft": "first draft",
+    "after_crash": "repair after a crash",
+    "after_failure": "repair after failed tests",
+    "restart": "fresh start",
+    "second_opinion": "independent second solution",
+}
+
+
+def show_attempt(attempt: Attempt, expanded: bool) -> None:
+    with st.expander(_label(attempt), expanded=expanded, key=f"attempt-{attempt.number}"):
+        code, outcome = st.columns([3, 2], gap="medium")
+        with code:
+            _show_code(attempt)
+        with outcome:
+            st.html(tag("div.cf-outcome", *_outcome(attempt)))
+        if attempt.diagnosis:
+            st.html(panels.diagnosis(attempt, attempt.diagnosis))
+
+
+def _label(attempt: Attempt) -> str:
+    label = f"**Attempt {attempt.number}** · {_PURPOSES[attempt.purpose]}"
+    if attempt.repeat_of:
+        return f"{label} · :orange[same as attempt {attempt.repeat_of}]"
+    if attempt.error:
+        return f"{label} · :red[not fit to test]"
+    if attempt.tests:
+        passed, total = tally(attempt.tests)
+        return f"{label} · :{'green' if passed == total else 'red'}[{passed} of {counted(total, 'test')} passed]"
+    return label
+
+
+def _show_code(attempt: Attempt) -> None:
+    if attempt.diff:
+        changes, whole = st.tabs(["Changes", "Whole code"])
+        changes.code(printable(attempt.diff), "diff")
+        whole.code(printable(attempt.code), line_numbers=True)
+    else:
+        st.code(printable(attempt.code), line_numbers=True)
+
+
+def _outcome(attempt: Attempt) -> list[str]:
+    parts: list[str] = []
+    if attempt.repeat_of:
+        parts.append(hint(f"The model repeated attempt {attempt.repeat_of}, so the code was not run again."))
+    if attempt.tests:
+        parts.append(panels.outcome_rows(attempt.tests))
+    for title, text in (
+        ("What went wrong", attempt.error),
+        ("Printed on loading", attempt.printed_on_import),
+        ("Printed during the tests", attempt.printed_in_tests),
+    ):
+        if text.strip():
+            parts += [heading(title), output(text)]
+    return parts

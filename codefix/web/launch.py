@@ -1,0 +1,96 @@
+"""Serves the page from an installed package, where neither app.py nor .streamlit/ exists."""
+
+import errno
+import ipaddress
+import os
+import socket
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from codefix.errors import InputError, SetupError
+
+CONFIG = Path(__file__).with_name("config.toml")
+_SCRIPT = "from codefix.web.page import main\n\nmain()\n"
+_EVERY_INTERFACE = ("0.0.0.0", "::")
+
+
+def launch(host: str = "127.0.0.1", port: int = 8501) -> None:
+    """Serves the page until the process is interrupted."""
+    _check_address(host, port)
+    if warning := exposure_warning(host):
+        print(warning, file=sys.stderr)
+
+    from streamlit.web import bootstrap
+
+    options = streamlit_options(host, port)
+    # Streamlit puts the script's folder on sys.path, where this package's modules would hide others.
+    with tempfile.TemporaryDirectory(prefix="codefix-page-") as folder:
+        script = Path(folder, "codefix_page.py")
+        script.write_text(_SCRIPT, encoding="utf-8")
+        bootstrap.load_config_options(options)
+        print(f"CodeFix is at {address(host, port)} (Ctrl+C stops it)", flush=True)
+        bootstrap.run(str(script), False, [], options)
+
+
+def address(host: str, port: int) -> str:
+    if host in _EVERY_INTERFACE:
+        host = "localhost"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def exposure_warning(host: str) -> str | None:
+    try:
+        loopback = ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        loopback = host.lower() == "localhost"
+    if loopback:
+        return None
+    return (
+        f"Warning: {host} is not a loopback address, and the page has no login. "
+        "Anyone who can reach it can read your runs, spend your model quota and run code on this machine."
+    )
+
+
+def streamlit_options(host: str, port: int) -> dict[str, Any]:
+    options = _flatten(tomllib.loads(CONFIG.read_text(encoding="utf-8")))
+    names = _own_names() if host in _EVERY_INTERFACE else [host]
+    return options | {
+        "server.address": host,
+        "server.port": port,
+        "server.allowedHosts": list(dict.fromkeys([*options["server.allowedHosts"], *names])),
+        # To print its welcome, Streamlit can ask an outside service for this machine's address.
+        "logger.hideWelcomeMessage": True,
+    }
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    options = {}
+    for name, value in table.items():
+        options |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
+    return options
+
+
+def _own_names() -> list[str]:
+    addresses = [entry for interface in psutil.net_if_addrs().values() for entry in interface]
+    return [socket.gethostname(), *(a.address for a in addresses if a.family in (socket.AF_INET, socket.AF_INET6))]
+
+
+def _check_address(host: str, port: int) -> None:
+    if not 1 <= port <= 65535:
+        raise InputError(f"The port is {port}. Give a number from 1 to 65535.")
+    if not host.strip():
+        raise InputError("The host is empty. Give an address such as 127.0.0.1.")
+    try:
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            if os.name == "posix":  # on Windows this option would hide a port in use
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            probe.bind((host, port))
+    except (OSError, TypeError) as error:  # TypeError: a name that cannot be encoded
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise SetupError(f"Port {port} is in use. Stop what uses it, or choose another with --port.") from error
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}. Check --host and --port.") from error

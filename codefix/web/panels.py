@@ -1,0 +1,90 @@
+"""The parts of a run as HTML: the pipeline, what the model is writing, tests and the diagnosis."""
+
+import math
+from collections.abc import Sequence
+
+from codefix import events
+from codefix.results import Outcome, TestResult
+from codefix.web.markup import Html, Tone, bar, chip, heading, note, numbered_line, output, tag
+from codefix.web.view import Attempt, RunView
+
+NODES: dict[events.Node, tuple[str, str]] = {
+    "generate_tests": ("Write tests", "before any code"),
+    "generate_code": ("Write code", "draft or repair"),
+    "execute_code": ("Execute", "does it load?"),
+    "run_tests": ("Test", "one verdict each"),
+    "analyze_error": ("Diagnose", "then try again"),
+    "weigh_evidence": ("Weigh evidence", "how sure is it?"),
+}
+_OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
+    "passed": ("passed", "good"),
+    "failed": ("failed", "bad"),
+    "timeout": ("timed out", "bad"),
+    "skipped": ("skipped", "quiet"),
+    "set_aside": ("set aside", "warn"),
+}
+
+
+def pipeline(active: events.Node | None, visited: set[events.Node]) -> Html:
+    nodes = []
+    for node, (title, subtitle) in NODES.items():
+        state = "active" if node == active else "visited" if node in visited else "idle"
+        text = tag("strong", title), tag("small", subtitle)
+        nodes.append(tag(f"div.cf-node.{node}.{state}", *text, aria_current="step" if node == active else "false"))
+    return tag("div.cf-pipeline", *nodes, tag("div.cf-loop"), role="group", aria_label="Pipeline")
+
+
+def setup_chips(view: RunView, requested_model: str) -> list[Html]:
+    chips = [chip(view.model.name if view.model else requested_model)]
+    if view.sandbox and view.sandbox.isolation == "confined":
+        chips.append(chip("Confined: no network, none of your files"))
+    elif view.sandbox:
+        chips.append(chip("Not confined", "warn"))
+    return chips
+
+
+def notices(view: RunView) -> list[Html]:
+    notes = [note(notice.text, "warn" if notice.warning else "info") for notice in view.notices]
+    if view.model and view.model.small:
+        notes.append(note("This small model is for trying things out. For real work, set GROQ_API_KEY or use Ollama."))
+    if view.sandbox and view.sandbox.isolation != "confined":
+        risk = "Code runs as a plain process here, so it can reach your files and the network."
+        notes.append(note(f"{risk} {view.sandbox.advice}", "warn"))
+    return notes
+
+
+def activity(view: RunView) -> Html:
+    """What a live run is doing at this moment."""
+    title = NODES[view.node][0] if view.node else "Getting ready"
+    match view.delay:
+        case events.Progress(label=label, done=done, total=total):
+            amount = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total else f"{done / 1e6:,.0f} MB"
+            body = tag("div", tag("p", f"{label}: {amount}"), bar(done, total, label))
+        case events.Waiting(seconds=seconds, reason=reason):
+            body = note(f"Waiting {math.ceil(seconds)} s, which costs no attempt. {reason}", "warn")
+        case _:
+            body = tag("div.cf-stream", tag("pre", view.reply))
+    return tag("div.cf-activity", heading(title), body)
+
+
+def outcome_rows(tests: Sequence[TestResult]) -> Html:
+    rows = []
+    for test in tests:
+        label, tone = _OUTCOMES[test.outcome]
+        summary = tag("div", chip(label, tone), tag("code", test.name), tag(f"small.{test.origin}", test.origin))
+        rows.append(tag("li", summary, output(test.detail) if test.detail else ""))
+    return tag("ul.cf-tests", *rows)
+
+
+def diagnosis(attempt: Attempt, found: events.Diagnosed) -> Html:
+    lines = [numbered_line(number, line) for number, line in attempt.blamed_lines()]
+    plan = tag("p", tag("strong", "Plan: "), found.plan) if found.plan else ""
+    return tag("div.cf-diagnosis", heading("Diagnosis"), tag("p", found.root_cause), *lines, plan)
+
+
+def log_matches(matches: Sequence[tuple[int, int, str]]) -> Html:
+    rows = [
+        tag("div.cf-line", tag("span", f"attempt {attempt}, line {number}"), tag("code", line))
+        for attempt, number, line in matches
+    ]
+    return tag("div.cf-matches", *rows)

@@ -1,0 +1,155 @@
+"""Shows one stored run, and follows it while it is live."""
+
+from functools import partial
+
+import streamlit as st
+
+from codefix import api, jobs
+from codefix.errors import CodeFixError
+from codefix.results import Result
+from codefix.text import printable
+from codefix.web import panels, verdict
+from codefix.web.actions import guarded, open_run, open_run_id, show_refusal
+from codefix.web.attempts import show_attempt
+from codefix.web.markup import STATUS_TONES, chip, heading, hint, note, tag
+from codefix.web.view import RunView
+
+#: A run in review is watched too, because another tab can approve or stop it.
+POLL_SECONDS = {"running": 0.4, "review": 2.0}
+MAX_MATCHES = 50
+# Runs once for each run opened. The pause keeps the second click of a double click off whatever scrolls under it.
+_SCROLL_TO_RUN = """<script>
+setTimeout(() => document.querySelector(".st-key-header")?.scrollIntoView({behavior: "smooth"}), 600);
+</script>"""
+
+
+def show_run(bench: api.Workbench, run: jobs.Run) -> None:
+    if st.session_state.get("viewed") != run.id:
+        st.session_state.update(view=RunView(), watched=run.state in POLL_SECONDS, viewed=run.id)
+    with st.container(key=f"shown-{run.id}"):
+        st.fragment(_refresh, run_every=POLL_SECONDS.get(run.state))(bench, run.id, run.state)
+        st.html(tag("span", data_run=run.id) + _SCROLL_TO_RUN, unsafe_allow_javascript=True)
+
+
+def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> None:
+    try:
+        # The state comes first: once it says "finished", the events read after it are complete.
+        run = bench.run(run_id)
+        if run.state != known_state or open_run_id() != run_id:
+            st.rerun()  # only a full rerun changes the polling and the history
+        view: RunView = st.session_state["view"]
+        view.take(bench.events(run_id, after=view.cursor))
+        _show(bench, run, view)
+    except CodeFixError as error:
+        st.html(note(str(error), "bad"))
+
+
+def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
+    # Each part has a container of its own. A widget that moved would lose its state as the run goes on.
+    _show_header(bench, run, view)
+    with st.container(key="stage"):
+        st.html(panels.pipeline(view.node if run.state == "running" else None, view.visited))
+        with st.container(key=f"stage-{run.state}"):
+            if run.state == "running":
+                st.html(panels.activity(view))
+            elif run.state == "review":
+                _show_review(bench, run.id, view.review)
+            elif run.result:
+                _show_result(bench, run.id, run.result)
+            else:
+                st.html(note("The process behind this run ended early. Resume goes on from its last step.", "warn"))
+    with st.container(key="steps", gap="xsmall"):
+        if view.tests or view.attempts:
+            st.html(heading("Step by step"))
+        with st.container():
+            _show_test_files(view)
+        for attempt in list(view.attempts.values()):
+            show_attempt(attempt, expanded=st.session_state["watched"])
+    if view.attempts:
+        _show_log_search(bench, run.id)
+
+
+def _show_header(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
+    with st.container(key="header", gap="xsmall"):
+        st.html(tag("p.cf-task", run.job.task))
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            chips = [chip(run.status, STATUS_TONES[run.status]), *panels.setup_chips(view, run.job.model)]
+            links = [tag("a", f"#{run.id}", href=f"?run={run.id}", title="This run's address")]
+            if run.job.follows:
+                links.append(tag("a", f"continues #{run.job.follows}", href=f"?run={run.job.follows}"))
+            st.html(tag("div.cf-facts", *chips, *links))
+            if run.state in POLL_SECONDS:
+                st.button("Stop", key="stop", on_click=guarded("header", partial(bench.cancel, run.id)))
+            elif run.resumable:
+                st.button("Resume", type="primary", on_click=guarded("header", partial(bench.resume, run.id)))
+        show_refusal("header")
+        if notices := panels.notices(view):
+            st.html(tag("div.cf-notes", *notices))
+
+
+def _show_review(bench: api.Workbench, run_id: str, source: str) -> None:
+    key = f"reviewed-{run_id}"
+    st.html(note("No code has been written yet. Correct, add or delete tests, then approve them."))
+    with st.form(f"review-{run_id}", border=False):
+        st.text_area("Tests to approve", source, key=key, height=320)
+        approve = guarded("review", lambda: bench.approve(run_id, st.session_state[key]))
+        st.form_submit_button("Approve tests", type="primary", on_click=approve)
+    show_refusal("review")
+
+
+def _show_result(bench: api.Workbench, run_id: str, result: Result) -> None:
+    st.html(verdict.banner(result))
+    if not result.code:
+        return
+    st.html(verdict.evidence(result))
+    code, tests = st.columns([3, 2], gap="medium")
+    with code, st.container(key="solution", gap="xsmall"):
+        st.html(heading("Code" if result.status == "passed" else "Best attempt"))
+        st.code(result.code, line_numbers=True)
+        with st.container(horizontal=True, gap="xsmall"):
+            for name, source in result.files.items():
+                _download(name, source)
+    with tests, st.container(gap="xsmall"):
+        st.html(heading("Tests"))
+        st.html(panels.outcome_rows(result.tests) if result.tests else hint("No test ran on this code."))
+    _show_follow_up(bench, run_id)
+
+
+def _download(name: str, source: str) -> None:
+    # A label is read as Markdown, which leaves a code span as it is.
+    label = "".join(character if character.isalnum() or character in "._-/" else "_" for character in name)
+    st.download_button(f"Download `{label}`", source, name, "text/x-python", key=f"download-{name}", on_click="ignore")
+
+
+def _show_follow_up(bench: api.Workbench, run_id: str) -> None:
+    key = f"answer-{run_id}"
+
+    def follow_up() -> None:
+        if open_run_id() == run_id:  # after the first click of two, it no longer is
+            open_run(bench.follow_up(run_id, st.session_state[key]))
+
+    with st.form(f"follow-up-{run_id}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Not quite right? Say what to change", key=key, placeholder="Also handle None")
+        st.form_submit_button("Continue", on_click=guarded("follow-up", follow_up))
+    show_refusal("follow-up")
+
+
+def _show_test_files(view: RunView) -> None:
+    if not view.tests:
+        return
+    with st.expander("Test files"):
+        for remark in view.tests.notes:
+            st.html(note(remark))
+        for name, source in view.tests.files.items():
+            st.html(hint(name))
+            st.code(printable(source), line_numbers=True)
+
+
+def _show_log_search(bench: api.Workbench, run_id: str) -> None:
+    text = st.text_input("Search everything that the attempts printed", key=f"search-{run_id}")
+    if not text.strip():
+        return
+    matches = bench.search_log(run_id, text, limit=MAX_MATCHES + 1)
+    st.html(panels.log_matches(matches[:MAX_MATCHES]) if matches else hint("No line holds that text."))
+    if len(matches) > MAX_MATCHES:
+        st.html(hint(f"These are the first {MAX_MATCHES} lines. Search for more of the text to see others."))

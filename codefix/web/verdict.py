@@ -1,0 +1,115 @@
+"""A result as HTML: the verdict, what it cost, and the evidence behind it."""
+
+from codefix.results import Disagreement, Evidence, Result, Survivor
+from codefix.text import counted
+from codefix.web.markup import STATUS_TONES, Html, bar, chip, heading, hint, tag
+from codefix.web.view import tally
+
+_TITLES = {"passed": "Passed", "partial": "Partly passed", "failed": "Failed", "cancelled": "Stopped", "error": "Error"}
+
+
+def banner(result: Result) -> Html:
+    strength = ""
+    if result.evidence:
+        strength = chip(
+            f"{result.evidence.strength} evidence", "warn" if result.evidence.strength == "weak" else "good"
+        )
+    figures = {
+        "Attempts": str(result.attempts),
+        "Time": duration(result.seconds),
+        "Tokens": f"{result.usage.tokens:,}",
+        "Cost": cost(result.usage.cost_usd),
+    }
+    return tag(
+        f"section.cf-verdict.{STATUS_TONES[result.status]}",
+        tag("div", tag("header", tag("h2", _TITLES[result.status]), strength), tag("p", result.reason)),
+        tag("dl", *(tag("div", tag("dt", name), tag("dd", value)) for name, value in figures.items())),
+    )
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{seconds:.1f} s"
+
+
+def cost(usd: float | None) -> str:
+    if usd is None:
+        return "unknown"
+    if usd == 0:
+        return "$0"
+    return "< $0.0001" if usd < 0.0001 else f"${usd:.4f}"
+
+
+def evidence(result: Result) -> Html:
+    """Figures first, then everything that should lower one's trust."""
+    findings = {"Tests set aside": [_set_aside(t.name, t.detail) for t in result.tests if t.outcome == "set_aside"]}
+    rules = ""
+    if found := result.evidence:
+        findings = {
+            "Why the evidence is weak": [tag("li", weakness) for weakness in found.weaknesses],
+            "Independent solutions disagree": [_disagreement(each) for each in found.disagreements],
+            **findings,
+            "Deliberate breaks that no test noticed": [_survivor(each) for each in found.survivors],
+        }
+        if found.constraints:
+            rules = hint(f"Rules checked: {'; '.join(found.constraints)}")
+    boxes = [tag("div.cf-finding", heading(title), tag("ul", *rows)) for title, rows in findings.items() if rows]
+    return tag("div.cf-evidence", tag("div.cf-tiles", *_tiles(result)), tag("div.cf-findings", *boxes), rules)
+
+
+def _tiles(result: Result) -> list[Html]:
+    if not result.tests:
+        return []
+    tiles = []
+    for origin, title, caption in (
+        ("given", "Given tests", "your examples and tests"),
+        ("generated", "Generated tests", "written by the model"),
+    ):
+        tests = [test for test in result.tests if test.origin == origin]
+        passed, total = tally(tests)
+        if total < len(tests):
+            caption = f"{len(tests) - total} more set aside"
+        tiles.append(_tile(title, f"{passed} of {total}" if total else "none", caption, passed, total))
+    return tiles + (_strength_tiles(result.evidence) if result.evidence else [])
+
+
+def _strength_tiles(found: Evidence) -> list[Html]:
+    if found.coverage is None:
+        coverage = _tile("Lines covered", "not measured", "")
+    else:
+        missed = ", ".join(map(str, found.uncovered_lines))
+        # Rounding must not turn a missed line into 100%.
+        percent = 100 if found.coverage >= 1 else min(round(100 * found.coverage), 99)
+        caption = f"never reached: {missed}" if missed else "reached by the tests"
+        coverage = _tile("Lines covered", f"{percent}%", caption, percent, 100)
+    killed = f"{found.mutants_killed} of {found.mutants}" if found.mutants else "none tried"
+    mutants = _tile("Mutants killed", killed, "deliberate breaks caught", found.mutants_killed, found.mutants)
+    agreed, differing = found.agreed_inputs, len(found.disagreements)
+    if differing:
+        second = _tile("Second solution", "differs", f"agrees on {counted(agreed, 'other input')}", 0, 1)
+    elif agreed:
+        second = _tile("Second solution", "agrees", f"on {counted(agreed, 'input')}", 1, 1)
+    else:
+        second = _tile("Second solution", "not compared", "")
+    return [coverage, mutants, second]
+
+
+def _tile(title: str, value: str, caption: str, done: int = 0, total: int = 0) -> Html:
+    tone = "quiet" if not total else "good" if done == total else "warn"
+    parts = tag("span", title), tag("strong", value), bar(done, total, title), tag("small", caption)
+    return tag(f"div.cf-tile.{tone}", *parts)
+
+
+def _set_aside(name: str, reason: str) -> Html:
+    return tag("li", tag("code", name), " ", reason)
+
+
+def _disagreement(found: Disagreement) -> Html:
+    parts = ["For ", tag("code", found.input)]
+    for position, answer in enumerate(found.answers):
+        parts += [", another gives " if position else " this code gives ", tag("code", answer)]
+    return tag("li", *parts)
+
+
+def _survivor(found: Survivor) -> Html:
+    return tag("li", f"Line {found.line}: ", tag("code", found.original), " changed to ", tag("code", found.mutated))

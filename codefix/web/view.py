@@ -1,0 +1,103 @@
+"""Folds a run's events into what the page shows. It does not know Streamlit."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from codefix import events
+from codefix.results import TestResult
+
+REPAIRS = ("after_crash", "after_failure")
+
+
+@dataclass
+class Attempt:
+    number: int
+    purpose: events.Purpose
+    code: str
+    repeat_of: int | None = None
+    #: For a repair, what changed since the attempt before it.
+    diff: str = ""
+    error: str = ""
+    printed_on_import: str = ""
+    printed_in_tests: str = ""
+    #: None until the tests have run.
+    tests: list[TestResult] | None = None
+    diagnosis: events.Diagnosed | None = None
+
+    def blamed_lines(self) -> list[tuple[int, str]]:
+        """The lines that the diagnosis names, leaving out any that the code does not have."""
+        blamed = self.diagnosis.lines if self.diagnosis else []
+        return [(number, line) for number, line in enumerate(self.code.split("\n"), 1) if number in blamed]
+
+
+@dataclass
+class RunView:
+    #: The number of the last event taken in.
+    cursor: int = 0
+    model: events.ModelReady | None = None
+    sandbox: events.SandboxReady | None = None
+    notices: list[events.Notice] = field(default_factory=list)
+    #: A download or a wait, until the run shows another sign of life.
+    delay: events.Progress | events.Waiting | None = None
+    node: events.Node | None = None
+    visited: set[events.Node] = field(default_factory=set)
+    #: The model's reply so far, in the active node.
+    reply: str = ""
+    tests: events.TestsWritten | None = None
+    review: str = ""
+    attempts: dict[int, Attempt] = field(default_factory=dict)
+
+    def take(self, numbered: Iterable[tuple[int, events.Event]]) -> None:
+        for number, event in numbered:
+            # Two reruns of the page can overlap, and then both fetch the same events.
+            if number > self.cursor:
+                self.cursor = number
+                self._apply(event)
+
+    def _apply(self, event: events.Event) -> None:
+        # These two arrive on their own schedule, so they say nothing of a delay.
+        if not isinstance(event, events.Notice | events.SandboxReady):
+            self.delay = None
+        match event:
+            case events.ModelReady():
+                self.model = event
+            case events.SandboxReady():
+                self.sandbox = event
+            case events.Notice() if event not in self.notices:
+                self.notices.append(event)
+            case events.Progress() | events.Waiting():
+                self.delay = event
+            case events.NodeStarted():
+                self.node, self.reply = event.node, ""
+                self.visited.add(event.node)
+            case events.ModelText():
+                self.reply = event.text if event.first else self.reply + event.text
+            case events.TestsWritten():
+                self.tests = event
+            case events.ReviewRequested():
+                self.review, self.node, self.reply = event.source, None, ""
+            case events.AttemptWritten():
+                self._add_attempt(event)
+            case events.AttemptExecuted() if attempt := self.attempts.get(event.attempt):
+                attempt.printed_on_import, attempt.error = event.printed, event.error
+            case events.AttemptTested() if attempt := self.attempts.get(event.attempt):
+                attempt.printed_in_tests, attempt.tests = event.printed, event.tests
+            case events.Diagnosed() if attempt := self.attempts.get(event.attempt):
+                attempt.diagnosis = event
+            case events.Finished():
+                self.node, self.reply = None, ""
+
+    def _add_attempt(self, event: events.AttemptWritten) -> None:
+        attempt = Attempt(event.attempt, event.purpose, event.code, event.repeat_of)
+        if event.purpose in REPAIRS and (before := self.attempts.get(event.attempt - 1)):
+            names = f"attempt {before.number}", f"attempt {attempt.number}"
+            old, new = (code.rstrip("\n").split("\n") for code in (before.code, attempt.code))
+            attempt.diff = "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
+        self.attempts[event.attempt] = attempt
+
+
+def tally(tests: Iterable[TestResult]) -> tuple[int, int]:
+    """How many tests passed, and of how many. A test that was set aside does not count."""
+    outcomes = [test.outcome for test in tests if test.outcome != "set_aside"]
+    return outcomes.count("passed"), len(outcomes)
