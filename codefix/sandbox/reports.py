@@ -81,3 +81,18 @@ class Answer:
     #: The value's repr, or the exception's class name. Sets and dicts are sorted, iterators are listed, and addresses
     #: are removed, so that equal values read the same in every process.
     text: str
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Where code runs."""
+
+    isolation: Literal["confined", "process"]
+    #: "Linux namespaces", "bubblewrap" or "plain process".
+    mechanism: str
+    #: When code is not confined: why, and what would enable it. Otherwise empty.
+    advice: str
+    python: str
+    version: str
+    #: The third-party top-level names that code can import, sorted, without pytest and what pytest needs.
+    libraries: tuple[str, ...]

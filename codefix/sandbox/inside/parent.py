@@ -1,0 +1,102 @@
+"""The warm parent: holds a configured pytest, and forks a run for each pair of pipes that it is sent.
+
+It never reads a job. It is process 1 of a namespace that holds every run, and it ends when CodeFix's end of its
+socket closes, so nothing outlives CodeFix.
+"""
+
+import contextlib
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NoReturn
+
+from . import confinement, kernel, limits
+from .channel import Channel
+from .layout import JOB_FOLDER
+
+
+def main(plan: dict[str, Any]) -> None:
+    try:
+        as_nobody = confinement.enter_namespaces() and plan["world_readable"]
+        if os.fork():
+            os.wait()
+            os._exit(0)
+        confinement.enter_private_root(plan)
+    except OSError as error:
+        sys.exit(str(error))
+    from . import worker  # Late, so that a system without namespaces is known at once.
+
+    serve = partial(worker.serve, worker.prepare(JOB_FOLDER), seal=partial(confinement.seal, as_nobody=as_nobody))
+    own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
+    requests = socket.socket(fileno=0)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    gc.collect()
+    gc.freeze()  # A collection in a child would touch, and so copy, every page.
+    while True:
+        marker, pipes, _, _ = socket.recv_fds(requests, 256, 2)
+        if not marker:
+            os._exit(0)
+        kernel.call("unshare", kernel.NEW_PID)
+        if os.fork() == 0:
+            for source, target in ((pipes[0], 0), (pipes[1], 1), (pipes[1], 2)):
+                os.dup2(source, target)
+            for descriptor in (*pipes, own_namespace):
+                os.close(descriptor)
+            _supervise(plan, marker.decode(), serve)
+        kernel.call("setns", own_namespace, kernel.NEW_PID)
+        for descriptor in pipes:
+            os.close(descriptor)
+
+
+def _supervise(plan: dict[str, Any], marker: str, serve: Callable[[str], None]) -> NoReturn:
+    """Process 1 of a run. When it ends, the kernel ends every other process of the run."""
+    channel = Channel(1, marker)
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        os.setsid()
+        confinement.enter_run(plan)
+        worker = os.fork()
+        if worker == 0:
+            serve(marker)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        _watch(worker, channel)
+    except OSError as error:
+        channel.send("unable", reason=str(error))
+    finally:
+        os._exit(0)
+
+
+def _watch(worker: int, channel: Channel) -> None:
+    poll = select.poll()
+    poll.register(0, 0)  # Wakes only when CodeFix closes the pipe; the job in it is the worker's to read.
+    poll.register(os.pidfd_open(worker), select.POLLIN)
+    while all(descriptor != 0 for descriptor, _ in poll.poll(limits.WATCH_INTERVAL * 1000)):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if ended[0] == worker:
+                channel.send("ended", status=os.waitstatus_to_exitcode(ended[1]))
+                return
+        if excess := _excess():
+            channel.send("ended", reason=excess)
+            return
+
+
+def _excess() -> str | None:
+    processes = [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
+    if sum(_numbers(processes, "status", b"Threads:")) > limits.TASKS:
+        return limits.TOO_MANY_TASKS
+    # The first sum is cheap, but counts a shared page once for each process.
+    for file, field in (("status", b"VmRSS:"), ("smaps_rollup", b"Pss:")):
+        if sum(_numbers(processes, file, field)) * 1024 <= limits.RUN_MEMORY:
+            return None
+    return limits.TOO_MUCH_MEMORY
+
+
+def _numbers(processes: list[str], file: str, field: bytes) -> Iterator[int]:
+    for process in processes:
+        with contextlib.suppress(OSError, IndexError), open(f"/proc/{process}/{file}", "rb", buffering=0) as source:
+            yield int(source.read().partition(b"\n" + field)[2].split(None, 1)[0])

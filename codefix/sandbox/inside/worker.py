@@ -1,0 +1,94 @@
+"""Reads one job from standard input, does it, and ends."""
+
+import faulthandler
+import importlib
+import os
+import pickle
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from . import limits
+from .channel import Channel
+from .project import Project
+from .steps import Steps
+from .suite import Harness
+from .values import canonical
+
+_exit = os._exit
+
+
+def main(plan: dict[str, Any]) -> None:
+    """A worker that was started afresh, with no warm parent."""
+    if plan["confined"]:
+        from . import kernel
+
+        kernel.filter_system_calls()
+    harness = Harness(os.getcwd())
+    serve(harness, plan["marker"], lambda _: limits.restrict_process(own_user_namespace=plan["confined"]))
+
+
+def prepare(folder: str) -> Harness:
+    harness = Harness(folder)
+    harness.warm_up()
+    return harness
+
+
+def serve(harness: Harness, marker: str, seal: Callable[[list[str]], None]) -> NoReturn:
+    channel = Channel(os.dup(1), marker)
+    try:
+        faulthandler.enable()
+        with open(0, "rb", closefd=False) as pipe:
+            job = pickle.load(pipe)
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        os.dup2(nothing, 0)
+        os.close(nothing)
+        try:
+            seal(_write_files(harness.folder, job))
+        except OSError as error:
+            channel.send("unable", reason=str(error))
+            _exit(1)
+        project = Project(harness.folder, job["files"], job.get("all_test_files", ()), harness.watchlist)
+        project.install()
+        steps = Steps(channel.send, project)
+        if "test_files" in job:
+            harness.run(project, steps, job)
+        else:
+            _import_and_evaluate(steps, job)
+        channel.send("done")
+    except EOFError:
+        pass  # A spare worker that was never needed.
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        _exit(1)
+
+
+def _write_files(folder: str, job: dict[str, Any]) -> list[str]:
+    """Returns the paths of the attachments."""
+    contents = {name: text.encode("utf-8", "backslashreplace") for name, text in job["files"].items()}
+    for name, data in {**job["attachments"], **contents}.items():
+        path = os.path.join(folder, name)
+        if "/" in name:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "wb") as file:
+            file.write(data)
+        os.chmod(path, 0o666 if name in contents else 0o444)
+    return [os.path.join(folder, name) for name in job["attachments"]]
+
+
+def _import_and_evaluate(steps: Steps, job: dict[str, Any]) -> None:
+    sys.argv[0] = f"{job['module']}.py"
+    with steps.begin(["import"], job["import_timeout"]) as step:
+        namespace = vars(importlib.import_module(job["module"]))
+    if step.finish() != "passed":
+        return
+    timeouts_left = job["timeouts_left"]
+    for index, expression in job["expressions"]:
+        text = ""
+        with steps.begin(["expression", index], job["timeout"]) as step:
+            text = canonical(eval(expression, dict(namespace)), consume=True)
+        timeouts_left -= step.finish(text=text) == "timeout"
+        if not timeouts_left:
+            return

@@ -1,0 +1,241 @@
+"""The ways to start a worker, each giving a `Child` that waits for its job."""
+
+import contextlib
+import os
+import queue
+import secrets
+import select
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+from typing import Literal, Protocol
+
+from codefix.sandbox.inside import layout, limits
+from codefix.sandbox.interpreter import Interpreter, clean_environment
+
+# What every system's pipe takes without blocking.
+_PIPE_ROOM = 60_000 if sys.platform == "linux" else 4000
+
+
+class Unavailable(Exception):
+    """This way of starting workers does not work here, or has stopped working."""
+
+
+class Child:
+    """One run. Its input carries the job, and closing that ends the run. Its output carries prints and events."""
+
+    def __init__(self) -> None:
+        self.marker = "\x1e" + secrets.token_hex(12)
+        self.far_input, self._input = os.pipe()
+        self._output, self.far_output = os.pipe()
+
+    def close_far_ends(self) -> None:
+        os.close(self.far_input)
+        os.close(self.far_output)
+
+    def send(self, job: bytes) -> None:
+        if len(job) <= _PIPE_ROOM:
+            _write_and_close(os.dup(self._input), job)
+        else:
+            threading.Thread(target=_write_and_close, args=(os.dup(self._input), job), daemon=True).start()
+
+    def read(self, seconds: float) -> bytes | None:
+        """None when nothing came in time; empty at the end."""
+        poll = select.poll()
+        poll.register(self._output, select.POLLIN)
+        return os.read(self._output, 65536) if poll.poll(seconds * 1000) else None
+
+    def close(self) -> None:
+        self.disown()
+
+    def disown(self) -> None:
+        os.close(self._input)
+        os.close(self._output)
+
+
+def _write_and_close(descriptor: int, data: bytes) -> None:
+    with contextlib.suppress(OSError), open(descriptor, "wb") as pipe:  # A dead child shows when it is read.
+        pipe.write(data)
+
+
+class Launcher(Protocol):
+    isolation: Literal["confined", "process"]
+    mechanism: str
+
+    def __init__(self, interpreter: Interpreter) -> None: ...
+    def launch(self) -> Child: ...
+    def close(self) -> None: ...
+
+    def last_words(self) -> str:
+        """Why it stopped working, if that is known."""
+
+
+class Namespaces:
+    """A warm parent in a private root, which forks each run into namespaces of its own."""
+
+    isolation: Literal["confined", "process"] = "confined"
+    mechanism = "Linux namespaces"
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        if sys.platform != "linux":
+            raise Unavailable("this system is not Linux")
+        visible, links = interpreter.view()
+        world_readable = all(os.stat(path).st_mode & stat.S_IROTH for path in visible)
+        self._requests, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with far_end:
+            self.process = subprocess.Popen(
+                interpreter.command(role="parent", visible=visible, links=links, world_readable=world_readable),
+                stdin=far_end,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=clean_environment(interpreter.path),
+                cwd="/",
+                start_new_session=True,
+            )
+
+    def launch(self) -> Child:
+        child = Child()
+        with contextlib.suppress(OSError):  # A dead parent shows when the child is read.
+            socket.send_fds(self._requests, [child.marker.encode()], [child.far_input, child.far_output])
+        child.close_far_ends()
+        return child
+
+    def close(self) -> None:
+        self._requests.close()
+
+    def last_words(self) -> str:
+        self.close()
+        try:
+            return self.process.communicate(timeout=10)[1].decode(errors="replace")
+        except subprocess.TimeoutExpired:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            return self.process.communicate()[1].decode(errors="replace")
+
+
+class PlainProcess:
+    """A new process for each run, in a temporary folder. It needs nothing that Windows or macOS lacks."""
+
+    isolation: Literal["confined", "process"] = "process"
+    mechanism = "plain process"
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter = interpreter
+
+    def launch(self) -> Child:
+        folder = os.path.realpath(tempfile.mkdtemp(prefix="codefix-"))
+        child = _KeptChild(folder)
+        try:
+            for name in ("job", "tmp"):
+                os.mkdir(os.path.join(folder, name))
+            child.start(self._command(folder, child.marker), self._environment(folder))
+        except OSError:
+            child.disown()
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        finally:
+            child.close_far_ends()
+        return child
+
+    def _command(self, folder: str, marker: str) -> list[str]:
+        return self._interpreter.command(role="worker", marker=marker, confined=False)
+
+    def _environment(self, folder: str) -> dict[str, str]:
+        own = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), os.path.join(folder, "tmp"))
+        return clean_environment(self._interpreter.path) | own
+
+    def close(self) -> None:
+        pass
+
+    def last_words(self) -> str:
+        return ""
+
+
+class Bubblewrap(PlainProcess):
+    """For systems that let only bubblewrap make namespaces. They forbid nested ones, so there is no warm parent."""
+
+    isolation = "confined"
+    mechanism = "bubblewrap"
+
+    def __init__(self, interpreter: Interpreter) -> None:
+        super().__init__(interpreter)
+        program = shutil.which("bwrap") if sys.platform == "linux" else None
+        if program is None:
+            raise Unavailable("it is not installed")
+        visible, links = interpreter.view()
+        nobody = str(layout.NOBODY)
+        options = [program, "--unshare-all", "--unshare-user", "--uid", nobody, "--gid", nobody, "--cap-drop", "ALL"]
+        options += ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--proc", "/proc"]
+        for folder in (layout.JOB_FOLDER, *layout.WRITABLE):
+            options += ["--size", str(limits.DISK), "--tmpfs", folder]
+        for path in layout.DEVICES:
+            options += ["--dev-bind", path, path]
+        for path in visible:
+            options += ["--ro-bind", path, path]
+        for path, target in {**links, **layout.STANDARD_LINKS}.items():
+            options += ["--symlink", target, path]
+        self._options = options
+
+    def _command(self, folder: str, marker: str) -> list[str]:
+        options = list(self._options)
+        for path, text in layout.ETC_FILES.items():
+            source = Path(folder, os.path.basename(path))
+            source.write_text(text)
+            options += ["--ro-bind", str(source), path]
+        options += ["--remount-ro", "/proc", "--remount-ro", "/", "--chdir", layout.JOB_FOLDER]
+        return options + self._interpreter.command(role="worker", marker=marker, confined=True)
+
+    def _environment(self, folder: str) -> dict[str, str]:
+        return clean_environment(self._interpreter.path)
+
+
+class _KeptChild(Child):
+    """A worker under a keeper. A thread reads its output, since Windows cannot wait on a pipe."""
+
+    def __init__(self, folder: str) -> None:
+        super().__init__()
+        self._folder = folder
+        self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self._closed = False
+
+    def start(self, command: list[str], environment: dict[str, str]) -> None:
+        self._keeper = subprocess.Popen(
+            [sys.executable, "-m", "codefix.sandbox.keeper", self._folder, self.marker, *command],
+            stdin=self.far_input,
+            stdout=self.far_output,
+            stderr=self.far_output,
+            env=environment | {"PYTHONPATH": os.pathsep.join(os.path.abspath(path) for path in sys.path if path)},
+            start_new_session=True,
+        )
+        threading.Thread(target=self._pump, args=(os.dup(self._output),), daemon=True).start()
+
+    def _pump(self, descriptor: int) -> None:
+        with open(descriptor, "rb", buffering=0) as pipe:
+            while not self._closed:
+                chunk = pipe.read(65536)
+                self._chunks.put(chunk)
+                if not chunk:
+                    return
+
+    def read(self, seconds: float) -> bytes | None:
+        try:
+            return self._chunks.get(timeout=seconds)
+        except queue.Empty:
+            return None
+
+    def close(self) -> None:
+        self._closed = True
+        self.disown()
+        while self.read(0):  # Frees the thread if it waits for room.
+            pass
+        try:
+            self._keeper.wait(10)
+        except subprocess.TimeoutExpired:
+            self._keeper.kill()
+            self._keeper.wait()
+        shutil.rmtree(self._folder, ignore_errors=True)

@@ -1,0 +1,163 @@
+"""One pool for each interpreter, shared by the whole process. It picks a launcher and keeps workers waiting."""
+
+import atexit
+import contextlib
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Iterator
+
+from codefix.errors import CodeFixError, SetupError
+from codefix.sandbox import interpreter
+from codefix.sandbox.launchers import Bubblewrap, Child, Launcher, Namespaces, PlainProcess, Unavailable
+from codefix.sandbox.reports import Environment
+from codefix.sandbox.transcript import CANCEL_INTERVAL, Transcript, check_cancel
+
+#: In order of preference.
+LAUNCHERS: tuple[type[Launcher], ...] = (Namespaces, Bubblewrap, PlainProcess)
+# A check that passes is followed at once by a second run.
+_SPARES = 2
+_TRIAL = {
+    "files": {"trial.py": ""},
+    "attachments": {"trial.txt": b""},
+    "module": "trial",
+    "import_timeout": 60,
+    "expressions": [],
+    "timeouts_left": 1,
+}
+
+_pools: dict[str, "Pool"] = {}
+_pools_lock = threading.Lock()
+
+
+class Pool:
+    """Starts in the background. Once it has failed, `pool_for` makes another."""
+
+    def __init__(self, python: str) -> None:
+        self.retired = False
+        self.launcher: Launcher | None = None
+        self._spares: deque[Child] = deque()
+        self._lock = threading.Lock()
+        self._ready = threading.Event()
+        self._outcome: Environment | CodeFixError = SetupError("The sandbox did not start. Run `codefix doctor`.")
+        threading.Thread(target=self._start, args=(python,), name="codefix-sandbox", daemon=True).start()
+
+    def wait(self, cancel: threading.Event | None) -> Environment:
+        check_cancel(cancel)
+        while not self._ready.wait(CANCEL_INTERVAL):
+            check_cancel(cancel)
+        if isinstance(self._outcome, CodeFixError):
+            raise type(self._outcome)(*self._outcome.args)
+        return self._outcome
+
+    @contextlib.contextmanager
+    def child(self) -> Iterator[Child]:
+        with self._lock:
+            if self.retired or self.launcher is None:
+                raise Unavailable("its parent process ended")
+            child = self._spares.popleft() if self._spares else _launch(self.launcher)
+        try:
+            yield child
+        finally:
+            child.close()
+        self._refill()
+
+    def retire(self) -> None:
+        with self._lock:
+            launcher, self.launcher, self.retired = self.launcher, None, True
+            while self._spares:
+                self._spares.pop().close()
+        if launcher:
+            launcher.last_words()
+
+    def disown(self) -> None:
+        for child in self._spares:
+            child.disown()
+        if self.launcher:
+            self.launcher.close()
+
+    def _refill(self) -> None:
+        with self._lock, contextlib.suppress(SetupError):  # The run that needs the worker will say so.
+            while self.launcher and len(self._spares) < _SPARES:
+                self._spares.append(_launch(self.launcher))
+
+    def _start(self, python: str) -> None:
+        try:
+            self._outcome = self._choose(interpreter.inspect(python))
+            self._refill()
+        except CodeFixError as error:
+            self._outcome = error
+        finally:
+            self.retired = self.launcher is None
+            self._ready.set()
+
+    def _choose(self, python: interpreter.Interpreter) -> Environment:
+        refusals = []
+        for kind in LAUNCHERS:
+            try:
+                self.launcher = _tried(kind(python))
+            except (Unavailable, OSError) as error:
+                last_line = (str(error).strip().splitlines() or ["no reason given"])[-1]
+                refusals.append(f"{kind.mechanism}: {last_line.rstrip('.')}")
+                continue
+            advice = "" if kind.isolation == "confined" else _advice(refusals)
+            return Environment(kind.isolation, kind.mechanism, advice, python.path, python.version, python.libraries)
+        raise SetupError(f"Cannot run code with {python.path} ({'; '.join(refusals)}). Run `codefix doctor`.")
+
+
+def _launch(launcher: Launcher) -> Child:
+    try:
+        return launcher.launch()
+    except OSError as error:
+        raise SetupError(f"The sandbox cannot start a run: {error}. Free some disk space or memory.") from error
+
+
+def _tried(launcher: Launcher) -> Launcher:
+    """Only a whole run shows that a launcher works: systems refuse at many different points."""
+    transcript = Transcript(60, None)
+    try:
+        with contextlib.closing(_launch(launcher)) as child:
+            transcript.follow(child, _TRIAL)
+        if [step.outcome for step in transcript.steps.values()] != ["passed"]:
+            raise Unavailable("a trial run failed")
+    except (Unavailable, SetupError) as error:
+        raise Unavailable(launcher.last_words() or str(error)) from error
+    return launcher
+
+
+def _advice(refusals: list[str]) -> str:
+    if sys.platform != "linux":
+        return "Code can be confined only on Linux. Run CodeFix in WSL 2 or in a Linux virtual machine."
+    reasons = f" ({'; '.join(refusals)})" if refusals else ""
+    return (
+        f"This system did not let CodeFix confine code{reasons}. Install bubblewrap (`sudo apt install bubblewrap`), "
+        "or allow unprivileged user namespaces; in a container, its seccomp and AppArmor profiles must allow them."
+    )
+
+
+def pool_for(python: str) -> Pool:
+    with _pools_lock:
+        if python not in _pools or _pools[python].retired:
+            _pools[python] = Pool(python)
+        return _pools[python]
+
+
+@atexit.register
+def shut_down() -> None:
+    """Ends every warm parent and waiting worker. The next run starts them again."""
+    with _pools_lock:
+        while _pools:
+            _pools.popitem()[1].retire()
+
+
+def _forget_after_fork() -> None:
+    """A forked copy of this process must neither use the original's workers nor keep them alive."""
+    global _pools_lock
+    _pools_lock = threading.Lock()
+    while _pools:
+        _pools.popitem()[1].disown()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_forget_after_fork)
