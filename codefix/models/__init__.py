@@ -1,0 +1,29 @@
+"""Language models behind one interface. A provider's SDK is imported only when its model is opened."""
+
+from threading import Event as Flag
+
+from codefix.events import Emit
+from codefix.models.base import Model, Reply, Request
+from codefix.models.specs import resolve_model
+from codefix.settings import Settings
+
+__all__ = ["Model", "Reply", "Request", "diagnose_model", "open_model", "resolve_model"]
+
+
+def open_model(spec: str | None, settings: Settings, emit: Emit, cancel: Flag) -> Model:
+    """A model that is ready for requests. Its name differs from `spec` when the local default had to be replaced."""
+    spec = resolve_model(spec, settings)
+    if spec.startswith("local:"):
+        from codefix.models.local import open_local
+
+        return open_local(spec, emit, cancel)
+    from codefix.models.remote import open_remote
+
+    return open_remote(spec, settings)
+
+
+def diagnose_model(spec: str | None, settings: Settings) -> tuple[bool, str]:
+    """Whether the model can be used, and a sentence on why. Downloads and generates nothing."""
+    from codefix.models.doctor import diagnose
+
+    return diagnose(spec, settings)
