@@ -3,6 +3,7 @@
 import ast
 import threading
 import warnings
+from types import CodeType
 from typing import Any
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -12,13 +13,15 @@ NOT_LITERAL: Any = object()
 
 # Recursive walks, such as ast.unparse, must fit in the interpreter's stack.
 _MAX_DEPTH = 120
+# Python refuses to print integers much larger than this.
+_MAX_INT = 10**4000
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 # Warning filters belong to the whole process.
 _QUIET = threading.Lock()
 
 
 def parse(source: str) -> ast.Module | None:
-    """The syntax tree, or None when the text is not Python or is nested absurdly deep."""
+    """The syntax tree, or None when the text is not Python or is too deep or too large to be written out again."""
     tree = parse_any_depth(source)
     if tree is None:
         return None
@@ -27,6 +30,8 @@ def parse(source: str) -> ast.Module | None:
         level = [child for node in level for child in ast.iter_child_nodes(node)]
         if not level:
             return tree
+        if any(isinstance(node, ast.Constant) and type(node.value) is int and node.value > _MAX_INT for node in level):
+            return None
     return None
 
 
@@ -39,13 +44,12 @@ def parse_any_depth(source: str) -> ast.Module | None:
             return None
 
 
-def compiles(source: str) -> bool:
+def bytecode(source: str) -> CodeType | None:
     with _QUIET, warnings.catch_warnings(action="ignore"):
         try:
-            compile(source, "<solution>", "exec", dont_inherit=True)
+            return compile(source, "<solution>", "exec", dont_inherit=True)
         except _UNPARSABLE:
-            return False
-    return True
+            return None
 
 
 def parse_expression(source: str) -> ast.expr | None:
