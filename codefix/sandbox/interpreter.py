@@ -46,7 +46,6 @@ def clean_environment(python: str) -> dict[str, str]:
         "PYTHONIOENCODING": "utf-8:backslashreplace",
         "PYTHONUNBUFFERED": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
-        "PYTHONSAFEPATH": "1",
         "PYTHONUSERBASE": site.getuserbase(),
         "MPLBACKEND": "Agg",
         # Otherwise each core gets a thread and a large buffer, which count against the caps.
@@ -69,7 +68,7 @@ class Interpreter:
 
     def command(self, **plan: Any) -> list[str]:
         plan |= {"package": str(INSIDE), "lent_first": _find(_LENT_FIRST), "lent_last": _find(_LENT_LAST)}
-        return [self.path, str(INSIDE / "boot.py"), json.dumps(plan)]
+        return [self.path, "-P", str(INSIDE / "boot.py"), json.dumps(plan)]
 
     def view(self) -> tuple[list[str], dict[str, str]]:
         """The real paths that confined code may read, and the symbolic links that lead to them."""

@@ -13,8 +13,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
 from codefix.sandbox.inside import layout, limits
 from codefix.sandbox.interpreter import Interpreter, clean_environment
@@ -64,25 +65,32 @@ def _write_and_close(descriptor: int, data: bytes) -> None:
         pipe.write(data)
 
 
-class Launcher(Protocol):
+class Launcher(ABC):
     isolation: Literal["confined", "process"]
     mechanism: str
 
-    def __init__(self, interpreter: Interpreter) -> None: ...
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter = interpreter
+
+    @abstractmethod
     def launch(self) -> Child: ...
-    def close(self) -> None: ...
 
-    def last_words(self) -> str:
-        """Why it stopped working, if that is known."""
+    def disown(self) -> None:  # noqa: B027
+        """Lets go of any process that the launcher keeps, without waiting for it."""
+
+    def stop(self) -> str:
+        """Ends that process, and returns what it complained of."""
+        return ""
 
 
-class Namespaces:
+class Namespaces(Launcher):
     """A warm parent in a private root, which forks each run into namespaces of its own."""
 
-    isolation: Literal["confined", "process"] = "confined"
+    isolation = "confined"
     mechanism = "Linux namespaces"
 
     def __init__(self, interpreter: Interpreter) -> None:
+        super().__init__(interpreter)
         if sys.platform != "linux":
             raise Unavailable("this system is not Linux")
         visible, links = interpreter.view()
@@ -91,7 +99,7 @@ class Namespaces:
         with far_end:
             self.process = subprocess.Popen(
                 interpreter.command(role="parent", visible=visible, links=links, world_readable=world_readable),
-                stdin=far_end,
+                stdin=far_end.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 env=clean_environment(interpreter.path),
@@ -106,11 +114,11 @@ class Namespaces:
         child.close_far_ends()
         return child
 
-    def close(self) -> None:
+    def disown(self) -> None:
         self._requests.close()
 
-    def last_words(self) -> str:
-        self.close()
+    def stop(self) -> str:
+        self.disown()
         try:
             return self.process.communicate(timeout=10)[1].decode(errors="replace")
         except subprocess.TimeoutExpired:
@@ -118,14 +126,11 @@ class Namespaces:
             return self.process.communicate()[1].decode(errors="replace")
 
 
-class PlainProcess:
+class PlainProcess(Launcher):
     """A new process for each run, in a temporary folder. It needs nothing that Windows or macOS lacks."""
 
-    isolation: Literal["confined", "process"] = "process"
+    isolation = "process"
     mechanism = "plain process"
-
-    def __init__(self, interpreter: Interpreter) -> None:
-        self._interpreter = interpreter
 
     def launch(self) -> Child:
         folder = os.path.realpath(tempfile.mkdtemp(prefix="codefix-"))
@@ -148,12 +153,6 @@ class PlainProcess:
     def _environment(self, folder: str) -> dict[str, str]:
         own = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), os.path.join(folder, "tmp"))
         return clean_environment(self._interpreter.path) | own
-
-    def close(self) -> None:
-        pass
-
-    def last_words(self) -> str:
-        return ""
 
 
 class Bubblewrap(PlainProcess):
@@ -205,7 +204,7 @@ class _KeptChild(Child):
 
     def start(self, command: list[str], environment: dict[str, str]) -> None:
         self._keeper = subprocess.Popen(
-            [sys.executable, "-m", "codefix.sandbox.keeper", self._folder, self.marker, *command],
+            [sys.executable, "-P", "-m", "codefix.sandbox.keeper", self._folder, self.marker, *command],
             stdin=self.far_input,
             stdout=self.far_output,
             stderr=self.far_output,

@@ -69,13 +69,13 @@ class Pool:
             while self._spares:
                 self._spares.pop().close()
         if launcher:
-            launcher.last_words()
+            launcher.stop()
 
     def disown(self) -> None:
         for child in self._spares:
             child.disown()
         if self.launcher:
-            self.launcher.close()
+            self.launcher.disown()
 
     def _refill(self) -> None:
         with self._lock, contextlib.suppress(SetupError):  # The run that needs the worker will say so.
@@ -122,7 +122,7 @@ def _tried(launcher: Launcher) -> Launcher:
         if [step.outcome for step in transcript.steps.values()] != ["passed"]:
             raise Unavailable("a trial run failed")
     except (Unavailable, SetupError) as error:
-        raise Unavailable(launcher.last_words() or str(error)) from error
+        raise Unavailable(launcher.stop() or str(error)) from error
     return launcher
 
 

@@ -60,6 +60,8 @@ def is_own_skip(project: Project, error: BaseException) -> bool:
 
 
 def _message(error: BaseException) -> str:
+    if isinstance(error, pytest.FixtureLookupError):
+        return error.msg or f"fixture {error.argname!r} not found"
     try:
         text = str(error.msg if isinstance(error, SyntaxError) else error)
     except Exception:

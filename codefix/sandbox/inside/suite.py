@@ -19,6 +19,7 @@ from _pytest.assertion import util
 from _pytest.config import _prepareconfig
 from _pytest.mark.structures import get_unpacked_marks
 from _pytest.skipping import xfailed_key
+from _pytest.tmpdir import tmppath_result_key
 
 from .project import Project, module_name
 from .rewriting import ENTER, INSPECT, Outline, compile_tests
@@ -130,6 +131,8 @@ class Harness:
     def _run_test(self, step: Step, item: pytest.Item, following: pytest.Item | None, outline: Outline) -> None:
         self._entered.clear()
         self._project.compared = ()
+        self._inspect.forget()
+        item.stash[tmppath_result_key] = {}  # pytest's reports would make this, and `tmp_path` reads it.
         hooks = self._config.hook
         with step:
             hooks.pytest_runtest_setup(item=item)

@@ -30,6 +30,7 @@ _DECOYS = (
     ({_WORD: 0}, {_NUMBER: 0, 1: 1}),
     ({_WORD}, {_NUMBER, 1}),
 )
+_LARGE = 100
 _HEAP_TYPE = 1 << 9
 _ASSERTIONS = re.compile(r"assert(\w*Equal|In|NotIn|Less|Greater)")
 
@@ -42,11 +43,19 @@ class Inspector:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._suspect: dict[type, bool] = {}
+        # Without this, `item in big_set` in a loop would walk the whole set each time.
+        self._large: deque[tuple[object, int]] = deque(maxlen=8)
+
+    def forget(self) -> None:
+        self._large.clear()
 
     def __call__(self, operand: T) -> T:
         if type(operand) in _ATOMS:
             return operand
+        if any(operand is known and _length(operand) == length for known, length in self._large):
+            return operand
         pending: list[Any] = [operand]
+        walked = 0
         seen = {}  # Holds the values, so that no id is used twice.
         while pending:
             value = pending.pop()
@@ -59,6 +68,9 @@ class Inspector:
             parts = _parts(value, suspect)
             if not _ATOMS.issuperset(map(type, parts)):
                 pending += [part for part in parts if type(part) not in _ATOMS]
+            walked += len(parts)
+        if walked > _LARGE:
+            self._large.append((operand, _length(operand)))
         return operand
 
     def _is_suspect(self, kind: type) -> bool:
@@ -78,6 +90,10 @@ class Inspector:
             return any(re.search(r"\b(ANY|approx|MagicMock|Mock)\b", text) and package in text for text in sources)
         # A class that its module does not know was made on the fly.
         return getattr(sys.modules.get(module), kind.__name__, None) is not kind and bool(kind.__flags__ & _HEAP_TYPE)
+
+
+def _length(value: Any) -> int:
+    return len(value) if type(value) in (*_SEQUENCES, dict) else 0
 
 
 def _parts(value: Any, suspect: bool) -> list[Any]:

@@ -1,0 +1,93 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from codefix.errors import InputError
+from codefix.sandbox import Sandbox, interpreter
+from tests.sandbox.support import TEST_ADD, execute, run
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A project with a key, installed in editable mode into a virtual environment without pytest."""
+    folder = tmp_path_factory.mktemp("my project")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / ".venv"], check=True)
+    (site,) = folder.glob(".venv/lib/*/site-packages")
+    (site / "only_here.py").write_text("ANSWER = 42")
+    (site / "editable.pth").write_text(str(folder))
+    (folder / ".env").write_text("KEY=canary")
+    return folder
+
+
+def test_an_environment_without_pytest_is_lent_pytest_and_nothing_else(project):
+    sandbox = Sandbox(python=str(project / ".venv"))
+    assert run("import only_here, pytest\n" + TEST_ADD, sandbox=sandbox).passed
+    assert sandbox.describe().libraries == ("only_here",)
+    assert sandbox.describe().python == str(project / ".venv/bin/python")
+    for name in ("pandas", "psutil", "codefix"):
+        assert sandbox.execute({"solution.py": f"import {name}"}).failure.missing_module == name
+
+
+def test_the_project_around_an_environment_stays_hidden(confined, project):
+    result = execute(f"import os\nprint(os.listdir({str(project)!r}))", python=str(project / ".venv/bin/python"))
+    assert result.printed == "['.venv']\n"
+
+
+def test_an_environment_is_read_only(confined, project):
+    (module,) = project.glob(".venv/lib/*/site-packages/only_here.py")
+    module.chmod(0o666)
+    failure = execute(f"open({str(module)!r}, 'w')", python=str(project / ".venv/bin/python")).failure
+    assert "Read-only file system" in failure.message
+    assert module.read_text() == "ANSWER = 42"
+
+
+def test_an_environment_that_only_its_owner_may_read_works(tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True, umask=0o077)
+    (site,) = tmp_path.glob("lib/*/site-packages")
+    (site / "private.py").touch(0o600)
+    assert execute("import private", python=str(tmp_path)).failure is None
+
+
+def test_an_interpreter_installed_into_the_home_does_not_expose_it(confined, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for folder in ("bin", "lib"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "canary").touch()
+    (tmp_path / "canary").touch()
+    python = shutil.copy(os.path.realpath(sys.executable), tmp_path / "bin/python")
+    library = Path(os.__file__).parent
+    (tmp_path / "lib" / library.name).symlink_to(library)
+    for shared in Path(sys.base_prefix).glob("lib/libpython*.so*"):
+        shutil.copy(shared, tmp_path / "lib")
+    solution = f"import glob, sys\nprint(sys.prefix, glob.glob('{tmp_path}/canary') + glob.glob('{tmp_path}/*/canary'))"
+    if subprocess.run([python, "-c", ""], capture_output=True).returncode:
+        pytest.skip("this interpreter cannot be moved")
+    result = execute(solution, python=str(python))
+    assert (result.failure, result.printed) == (None, f"{tmp_path} []\n")
+
+
+@pytest.mark.parametrize("path", ["", "/no/such/python", __file__, "a\0b"])
+def test_a_path_that_is_no_program_is_refused(path):
+    with pytest.raises(InputError, match="no Python at"):
+        Sandbox(python=path)
+
+
+@pytest.mark.parametrize(
+    ("script", "complaint"),
+    [("echo hello", "does not run as Python"), ("""echo '{"version": [3, 8, 1]}'""", "3.8.1. Give .* 3.11 or later")],
+)
+def test_a_program_that_is_no_usable_python_is_refused(tmp_path, script, complaint):
+    program = tmp_path / "python"
+    program.write_text(f"#!/bin/sh\n{script}\n")
+    program.chmod(0o755)
+    with pytest.raises(InputError, match=complaint):
+        Sandbox(python=str(program)).describe()
+
+
+def test_libraries_leave_out_pytest():
+    libraries = interpreter.inspect(sys.executable).libraries
+    assert "psutil" in libraries and not {"pytest", "pluggy", "_pytest", "os"} & set(libraries)
