@@ -52,6 +52,7 @@ def relations(values: Sequence[Any]) -> set[object]:
         both_sized = isinstance(left, str | list | tuple) and isinstance(right, str | list | tuple)
         facts = {
             "same size": sizes[0] == sizes[1],
+            "one longer": both_sized and sizes[0] == sizes[1] + 1,
             "at most": not both_sized and sizes[0] <= sizes[1],
             "less": not both_sized and sizes[0] < sizes[1],
             "member": isinstance(right, list | tuple | dict) and left in list(right),

@@ -29,7 +29,7 @@ _ANY_ORDER = re.compile(
     re.I,
 )
 _MANY_ANSWERS = re.compile(
-    r"\b(?:return|pick|choose)s? (?:any|either)\b(?! order)|\bany (?:valid|one of them|of them)\b"
+    r"\b(?:return|pick|choose)s? (?:any|either one|either of)\b(?! order)|\bany (?:valid|one of them|of them)\b"
     r"|\b(?:returns?|generates?|picks?|chooses?) (?:\w+ ){0,2}random|\b(?:at random|randomly)\b|\basync\b",
     re.I,
 )

@@ -79,6 +79,9 @@ def vary(calls: Sequence[str], limit: int = 60) -> list[str]:
         for _ in range(chance.randint(1, 3)):
             place = chance.randrange(len(values))
             peers = [call.values[place] for call in family]
+            # Tests of a count tend to stop at 4 or 5 because the answers grow long, not because the domain ends.
+            if len(values) == 1 and all(type(peer) is int for peer in peers) and 2 < max(peers) <= 5:
+                peers.append(8)
             recombine = len(values) > 1 and chance.random() < 0.25
             values[place] = chance.choice(peers) if recombine else variant(values[place], peers, chance)
         source = str(Call(seed.name, tuple(values), seed.keywords))

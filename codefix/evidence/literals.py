@@ -13,7 +13,7 @@ _TOKEN = re.compile(
     |(?P<word>(?:True|False|None|true|false|null|set\(\))(?!\w))
     |(?P<open>[(\[{])
     |(?P<close>[)\]}])
-    |(?P<between>[\s,:]+)""",
+    |(?P<between>[\s,:]{1,80})""",
     re.VERBOSE,
 )
 _LABEL = re.compile(r"([A-Za-z_]\w{0,80})[ \t]*[=:](?!=)\s*")
@@ -45,7 +45,7 @@ def read_literal(text: str, start: int, label: str | None = None) -> Literal | N
             source = source.rstrip() + token[0]
         else:
             source += _JSON_WORDS.get(token[0], token[0])
-        if depth > _MAX_NESTING:
+        if depth > _MAX_NESTING or (depth == 0 and token.lastgroup == "between"):
             return None
         if depth <= 0:
             node = parse_expression(source)

@@ -59,6 +59,7 @@ def test_odd_source_has_no_calls(source):
     ("calls", "in_domain"),
     [
         (["f(1)", "f(40)", "f(3999)", "f(None)"], lambda n: 1 <= n <= 3999),
+        (["f(['+'], [1, 2])", "f(['-', '+'], [4, 2, 7])"], lambda signs, numbers: len(signs) == len(numbers) - 1),
         (["f([1, 4, 9], 4)", "f([2, 3, 5, 8], 8)"], lambda xs, x: xs == sorted(set(xs)) and x in xs),
         (["f([3, 1, 1], 2)", "f([5, 2, 7, 4], 4)", "f([6], 1)"], lambda xs, k: 1 <= k <= len(xs)),
         (["f([1, 2], [4, 3])", "f([5, 0, 5], [1, 1, 2])"], lambda a, b: len(a) == len(b) > 0),
@@ -79,6 +80,10 @@ def test_variations_stay_in_the_domain(calls, in_domain):
 def test_variations_reach_a_bug_that_the_originals_miss():
     varied = [read_call(call).values[0] for call in vary(["f([1, 2, 3])", "f([5, 1, 4, 2])", "f([2, 2, 7])"])]
     assert any(sorted(xs)[-2:] != sorted(set(xs))[-2:] for xs in varied)
+
+
+def test_a_small_count_is_taken_a_little_further():
+    assert sorted(vary([f"f({n})" for n in range(1, 6)])) == ["f(6)", "f(7)", "f(8)"]
 
 
 VALUES = st.recursive(
