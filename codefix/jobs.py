@@ -13,6 +13,9 @@ MAX_ATTEMPTS = 100
 MAX_TIMEOUT = 3600.0
 MAX_TASK_CHARACTERS = 12_000
 MAX_SOURCE_CHARACTERS = 1_000_000
+MAX_ATTACHED_BYTES = 20_000_000
+#: How many first lines of an attached file the model sees.
+SAMPLE_LINES = 5
 
 
 class WriteJob(Record):
@@ -29,6 +32,8 @@ class WriteJob(Record):
     attachments: dict[str, str] = {}
     constraints: list[str] = []
     quick: bool = False
+    #: The folder that the result is written to.
+    out: str | None = None
     #: Wait for the user to approve the generated tests before any code is written.
     review: bool = False
     #: When this run answers an earlier one: that run's id, and the code to go on from.

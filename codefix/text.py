@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import re
 import tokenize
 from pathlib import Path
@@ -21,7 +22,7 @@ _MARKS = (
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def read_text(path: str | Path, what: str) -> str:
+def read_text(path: str | os.PathLike[str], what: str) -> str:
     """The file's text with LF line ends. `what` names the file in errors, as in "the task file"."""
     try:
         with open(Path(path).expanduser(), "rb") as file:

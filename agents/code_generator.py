@@ -1,0 +1,144 @@
+"""`generate_code`: a blind draft, or a repair of the latest attempt after a crash or after failed tests."""
+
+import ast
+import re
+from dataclasses import replace
+
+from codefix.models.replies import defined_names, extract_code, has_closed_block
+
+from codefix.agents.asking import resampled
+from codefix.agents.packages import missing_package_error, missing_packages, stop_if_needed
+from codefix.agents.prompting import brief, fenced, fill, listed
+from codefix.agents.services import Services
+from codefix.agents.state import Attempt, Check, State, Update, failures
+from codefix.events import AttemptWritten, Notice, Purpose
+from codefix.evidence.condense import headline
+from codefix.evidence.interface import supplied_code
+from codefix.evidence.names import Definition, names_bound, names_read, shape_of
+from codefix.evidence.syntax import parse
+from codefix.models.base import Request
+from codefix.text import shorten
+
+FRESH_TEMPERATURE = 0.8
+_REMEMBERED_ATTEMPTS = 3
+_DEMONSTRATION = re.compile(r"\n# *(?:test|example|usage)[^\n]*\n\Z", re.IGNORECASE)
+
+
+def generate_code(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Update:
+    """`shown` are the failed tests that a repair is told of."""
+    attempts = state["attempts"]
+    code = write_solution(request_for(state, services, purpose, shown), state["names"], services)
+    parent = attempts[-1] if purpose in ("after_crash", "after_failure") else None
+    shape = shape_of(code)
+    twin = next((attempt for attempt in attempts if attempt["shape"] == shape), None)
+    number = len(attempts) + 1
+    attempt = Attempt(
+        number=number,
+        purpose=purpose,
+        code=code,
+        shape=shape,
+        lineage=parent["lineage"] if parent else number,
+        saw_generated=bool(parent and (parent["saw_generated"] or any(c["origin"] == "generated" for c in shown))),
+        repeat_of=twin["number"] if twin else None,
+        error=twin["error"] if twin else "",
+        error_lines=twin["error_lines"] if twin else [],
+        checks=twin["checks"] if twin else [],
+        diagnosis=None,
+        answers=twin["answers"] if twin else None,
+    )
+    services.emit(AttemptWritten(attempt=number, purpose=purpose, code=code, repeat_of=attempt["repeat_of"]))
+    return {"attempts": [*attempts, attempt]}
+
+
+def write_solution(request: Request, names: list[str], services: Services) -> str:
+    """A package that is not installed costs no attempt: the model is told once, and if it insists the run stops."""
+    code = services.asker.ask_for_code(request, lambda text: extract_code(text, names))
+    if missing := [name for name in missing_packages(code, services.sandbox) if name not in names]:
+        for package in missing:
+            stop_if_needed(package, services)
+        services.emit(Notice(text=f"The code needs {missing[0]}, which is not installed. Asking for code without it."))
+        request = replace(
+            resampled(request), prompt=f"{request.prompt} Do not import {listed(missing)}: not installed."
+        )
+        code = services.asker.ask_for_code(request, lambda text: extract_code(text, names))
+        if insisted := set(missing) & set(missing_packages(code, services.sandbox)):
+            raise missing_package_error(min(insisted), services.sandbox)
+    return _with_supplied_code(code, services.job.task)
+
+
+def request_for(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Request:
+    attempts, names, small = state["attempts"], state["names"], services.asker.small
+    defining = f", defining {listed(names)}" if names else ""
+    shorter = None
+    if purpose in ("after_crash", "after_failure"):
+        prompt = _repair_prompt(purpose, attempts[-1], shown, _memory(attempts[:-1], blind=False), services)
+        shorter = _repair_prompt(purpose, attempts[-1], shown[:1], "", services)
+    elif purpose == "first_draft" and services.job.earlier_code:
+        prompt = fill("revision", brief=brief(services), code=fenced(services.job.earlier_code), defining=defining)
+    else:
+        # A small model copies what it is told to avoid.
+        memory = _memory(attempts, blind=True) if purpose == "restart" and not small else ""
+        prompt = fill("first_draft", brief=brief(services), memory=memory, defining=defining)
+        shorter = fill("first_draft", brief=brief(services), memory="", defining=defining) if memory else None
+    return Request(
+        step="generate_code",
+        system=fill("system"),
+        prompt=prompt,
+        shorter_prompt=shorter,
+        max_tokens=800 if small else 2000,
+        temperature=FRESH_TEMPERATURE if purpose in ("restart", "second_opinion") else 0.0,
+        seed=len(attempts),
+        prefill="```python\n",
+        is_enough=lambda text: _is_enough(text, names),
+    )
+
+
+def failure_report(attempt: Attempt, shown: list[Check]) -> str:
+    if attempt["error"]:
+        return attempt["error"]
+    return "\n\n".join(f"{check['name']} ({check['outcome']}):\n{check['detail']}" for check in shown)
+
+
+def _repair_prompt(purpose: Purpose, attempt: Attempt, shown: list[Check], memory: str, services: Services) -> str:
+    diagnosis = attempt["diagnosis"]
+    return fill(
+        purpose,
+        brief=brief(services),
+        code=fenced(attempt["code"]),
+        failure=failure_report(attempt, shown),
+        diagnosis=f"Diagnosis: {diagnosis['root_cause']} {diagnosis['plan']}".strip() if diagnosis else "",
+        memory=memory,
+    )
+
+
+def _memory(attempts: list[Attempt], blind: bool) -> str:
+    """What already failed, a line each. Blind drafts hear nothing of generated tests, so that they can judge them."""
+    lines = []
+    for attempt in attempts:
+        failed = [check for check in failures(attempt) if check["origin"] == "given" or not blind]
+        if attempt["repeat_of"] or not (attempt["error"] or failed) or (blind and attempt["saw_generated"]):
+            continue
+        what = headline(attempt["error"] or failed[0]["detail"])
+        cause = attempt["diagnosis"]["root_cause"] if attempt["diagnosis"] else what
+        lines.append(f"- {shorten(what, 120)}" + ("" if what in cause else f" ({shorten(cause, 160)})"))
+    recent = list(dict.fromkeys(lines))[-_REMEMBERED_ATTEMPTS:]
+    return "\n".join(["", "Earlier attempts failed like this:", *recent, ""]) if recent else ""
+
+
+def _is_enough(text: str, names: list[str]) -> bool:
+    if names and _DEMONSTRATION.search(text):
+        return set(names) <= defined_names(text.removeprefix("```python\n"))
+    return has_closed_block(text, names)
+
+
+def _with_supplied_code(code: str, task: str) -> str:
+    """A task that is itself source may bring imports and helpers, which models take as already there."""
+    supplied = supplied_code(task)
+    tree, supplied_tree = parse(code), parse(supplied)
+    if not tree or not supplied_tree or "__future__" in code:
+        return code
+    defined = defined_names(code)
+    helpers = [node for node in supplied_tree.body if isinstance(node, Definition) and node.name not in defined]
+    needed = names_read(ast.Module([*tree.body, *helpers], [])) - names_bound(tree)
+    others = [node for node in supplied_tree.body if not isinstance(node, Definition) and names_bound(node) & needed]
+    return "\n\n\n".join([*(ast.get_source_segment(supplied, node) or "" for node in [*others, *helpers]), code])

@@ -1,0 +1,116 @@
+"""The facts of one run, as plain JSON, so that any checkpoint can be loaded without importing what it names."""
+
+from typing import Literal, TypedDict
+
+from codefix.events import Purpose
+from codefix.results import Origin
+
+SOLUTION_FILE = "solution.py"
+GENERATED_FILE = "test_solution.py"
+EXAMPLES_FILE = "test_examples.py"
+GIVEN_FILE = "test_given.py"
+
+
+class Check(TypedDict):
+    """What one test made of one attempt."""
+
+    file: str
+    name: str
+    origin: Origin
+    outcome: Literal["passed", "failed", "timeout", "skipped"]
+    #: The exception's class name, the condensed failure, and the solution's lines in its traceback.
+    error: str
+    detail: str
+    lines: list[int]
+    #: The same for two attempts that fail this test in the same way.
+    fingerprint: str
+
+
+class Diagnosis(TypedDict):
+    root_cause: str
+    lines: list[int]
+    plan: str
+    #: Whether the model said outright that the code is at fault, and not the test.
+    blames_code: bool
+
+
+class Attempt(TypedDict):
+    number: int
+    purpose: Purpose
+    code: str
+    #: The same for code that differs only in layout, comments and local names.
+    shape: str
+    #: The number of the blind draft that this attempt descends from.
+    lineage: int
+    #: Whether the model was shown a generated test on the way here. Such code cannot vouch against one.
+    saw_generated: bool
+    repeat_of: int | None
+    #: Why the code is not fit to test: a crash, a timeout or a broken rule.
+    error: str
+    error_lines: list[int]
+    checks: list[Check]
+    diagnosis: Diagnosis | None
+    #: What the code gave for each of the state's `probes`, once it has been compared.
+    answers: list[str] | None
+
+
+class State(TypedDict):
+    #: Steps taken so far. With it a resumed step finds the replies that it had stored.
+    steps: int
+    #: What the solution must define.
+    names: list[str]
+    test_files: dict[str, str]
+    #: Tests in the generated file that the user wrote or changed in review. They count as given.
+    reviewed: list[str]
+    #: Tests that fail against a stub, and so vouch for code that passes them.
+    vouching: list[str]
+    #: The tests' own calls, and variations of them on which solutions are compared.
+    calls: list[str]
+    probes: list[str]
+    attempts: list[Attempt]
+    #: Why no more can be asked of the model, apart from the attempt limit.
+    halted: str
+    #: A `results.Evidence`, once a pass has been weighed.
+    evidence: dict[str, object] | None
+
+
+class Update(TypedDict, total=False):
+    """The part of the state that one step changes."""
+
+    steps: int
+    names: list[str]
+    test_files: dict[str, str]
+    reviewed: list[str]
+    vouching: list[str]
+    calls: list[str]
+    probes: list[str]
+    attempts: list[Attempt]
+    halted: str
+    evidence: dict[str, object] | None
+
+
+def initial_state() -> State:
+    return State(
+        steps=0,
+        names=[],
+        test_files={},
+        reviewed=[],
+        vouching=[],
+        calls=[],
+        probes=[],
+        attempts=[],
+        halted="",
+        evidence=None,
+    )
+
+
+def key_of(check: Check) -> str:
+    return f"{check['file']}::{check['name']}"
+
+
+def failures(attempt: Attempt) -> list[Check]:
+    return [check for check in attempt["checks"] if check["outcome"] != "passed"]
+
+
+def with_latest(state: State, attempt: Attempt) -> Update:
+    return {"attempts": [*state["attempts"][:-1], attempt]}

@@ -1,0 +1,44 @@
+"""`run_tests`: each test's own report on the latest attempt."""
+
+from codefix.agents.packages import stop_if_needed
+from codefix.agents.services import Services
+from codefix.agents.state import GENERATED_FILE, SOLUTION_FILE, Check, State, Update, with_latest
+from codefix.events import AttemptTested
+from codefix.evidence.condense import detail_of, lines_in
+from codefix.results import TestResult
+from codefix.sandbox.reports import TestReport
+
+
+def run_tests(state: State, services: Services) -> Update:
+    attempt = state["attempts"][-1].copy()
+    printed = ""
+    if attempt["repeat_of"] is None:
+        files = state["test_files"]
+        run = services.sandbox.run_tests({**files, SOLUTION_FILE: attempt["code"]}, list(files))
+        services.save_log(attempt["number"], run.log)
+        printed = services.redact(run.printed)
+        reports = [*run.tests, *(TestReport(file, file, "failed", why) for file, why in run.broken_files.items())]
+        for report in reports:
+            stop_if_needed(report.failure and report.failure.missing_module, services)
+        attempt["checks"] = [_check(report, state, services) for report in reports]
+    services.emit(AttemptTested(attempt=attempt["number"], tests=[*map(as_result, attempt["checks"])], printed=printed))
+    return with_latest(state, attempt)
+
+
+def as_result(check: Check) -> TestResult:
+    return TestResult(name=check["name"], origin=check["origin"], outcome=check["outcome"], detail=check["detail"])
+
+
+def _check(report: TestReport, state: State, services: Services) -> Check:
+    generated = report.file == GENERATED_FILE and report.name.partition("[")[0] not in state["reviewed"]
+    failure = report.failure
+    return Check(
+        file=report.file,
+        name=report.name,
+        origin="generated" if generated else "given",
+        outcome=report.outcome,
+        error=failure.error if failure else "",
+        detail=services.redact(detail_of(report)),
+        lines=lines_in(SOLUTION_FILE, failure),
+        fingerprint=failure.fingerprint if failure and report.name != report.file else "",
+    )

@@ -1,0 +1,121 @@
+"""CodeFix and three simpler ways to use the same model, with the same prompts and the same sandbox."""
+
+import threading
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from codefix.agents.asking import Asker, Halt
+from codefix.agents.code_executor import execute_code
+from codefix.agents.code_generator import generate_code
+from codefix.agents.error_analyzer import analyze_error
+from codefix.agents.services import Services
+from codefix.agents.state import GENERATED_FILE, State, failures, initial_state
+from codefix.agents.test_generator import generate_tests, given_test_files
+from codefix.agents.test_runner import run_tests
+from codefix.errors import SetupError
+from codefix.events import Purpose
+from codefix.evidence.interface import requested_names
+from codefix.jobs import WriteJob
+from codefix.models.base import Model, Reply
+from codefix.results import Usage
+from codefix.sandbox import Sandbox
+from codefix.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Answer:
+    code: str
+    #: None for a policy that gives no verdict.
+    passed: bool | None
+    solutions: int
+    usage: Usage
+    #: CodeFix's own status and the strength of its evidence.
+    note: str = ""
+
+
+class _Tally:
+    """A journal that only counts."""
+
+    def __init__(self) -> None:
+        self.usage = Usage()
+
+    def recall(self, key: str) -> Reply | None:
+        return None
+
+    def record(self, key: str, reply: Reply) -> None:
+        self.usage += reply.usage
+
+
+class _Baseline:
+    """The product's steps, driven by a plain loop."""
+
+    def __init__(self, task: str, model: Model) -> None:
+        self.job = WriteJob(task=task, model=model.name)
+        self.state: State = {**initial_state(), "names": requested_names(task)}
+        self._tally = _Tally()
+        asker = Asker(model, self._tally, self.job.token_budget, lambda event: None, threading.Event())
+        self.services = Services(self.job, asker, Sandbox(), {}, lambda event: None, lambda attempt, log: None, str)
+
+    def attempt(self, purpose: Purpose) -> bool:
+        """Writes one solution, and says whether it runs and passes whatever tests there are."""
+        state, services = self.state, self.services
+        shown = failures(state["attempts"][-1])[: 1 if services.asker.small else 3] if state["attempts"] else []
+        if purpose in ("after_crash", "after_failure"):
+            state.update(analyze_error(state, services, shown, ask_model=True))
+        state.update(generate_code(state, services, purpose, shown))
+        state.update(execute_code(state, services))
+        if state["test_files"] and not state["attempts"][-1]["error"]:
+            state.update(run_tests(state, services))
+        return not state["attempts"][-1]["error"] and not failures(state["attempts"][-1])
+
+    def until_passed(self, again: Callable[[], Purpose], limit: int) -> bool:
+        try:
+            return any(self.attempt(again() if number else "first_draft") for number in range(limit))
+        except (Halt, SetupError):
+            return False
+
+    def answer(self, passed: bool | None) -> Answer:
+        attempts = self.state["attempts"]
+        return Answer(attempts[-1]["code"] if attempts else "", passed, len(attempts), self._tally.usage)
+
+
+def one_call(task: str, model: Model) -> Answer:
+    run = _Baseline(task, model)
+    run.until_passed(lambda: "restart", limit=1)
+    return run.answer(None)
+
+
+def retry(task: str, model: Model) -> Answer:
+    """Samples afresh until the task's own examples pass."""
+    run = _Baseline(task, model)
+    run.state["test_files"] = given_test_files(task, "")
+    return run.answer(run.until_passed(lambda: "second_opinion", run.job.max_attempts))
+
+
+def trust(task: str, model: Model) -> Answer:
+    """Diagnoses and repairs until the first generated suite passes, and returns the last attempt."""
+    run = _Baseline(task, model)
+    written = generate_tests(run.state, run.services)
+    run.state["names"] = written["names"]
+    run.state["test_files"] = {name: text for name, text in written["test_files"].items() if name == GENERATED_FILE}
+
+    def again() -> Purpose:
+        return "after_crash" if run.state["attempts"][-1]["error"] else "after_failure"
+
+    return run.answer(run.until_passed(again, run.job.max_attempts) and bool(run.state["test_files"]))
+
+
+def codefix(task: str, model: Model) -> Answer:
+    with closing(Workbench(model_opener=lambda *_: model)) as workbench:
+        try:
+            result = workbench.wait(workbench.start(task, model=model.name))
+        except SetupError as error:  # the model insisted on a package that is not installed
+            if error.result is None:
+                raise
+            result = error.result
+    note = f"{result.status}, {result.evidence.strength}" if result.evidence else result.status
+    return Answer(result.code, result.status == "passed", result.attempts, result.usage, note)
+
+
+POLICIES = {"one_call": one_call, "retry": retry, "trust": trust, "codefix": codefix}

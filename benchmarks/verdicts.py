@@ -1,0 +1,162 @@
+"""Right code and wrong verdicts, for CodeFix and three baselines. Run it again with the same --out to resume.
+
+python -m benchmarks.verdicts --out DIR --examples --humaneval FILE [--model MODEL] [--minutes N]
+python -m benchmarks.verdicts --out DIR --humaneval FILE --replay RECORDED...
+"""
+
+import argparse
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from tests.model_server import ModelServer
+
+from benchmarks.policies import POLICIES
+from benchmarks.reply_cache import CachedModel
+from benchmarks.tasks import Task, example_tasks, humaneval_tasks, is_right, read_records
+from codefix.errors import CodeFixError
+from codefix.models import open_model, resolve_model
+from codefix.models.base import Model
+from codefix.settings import load_settings
+
+Row = dict[str, Any]
+#: Each task, with what gives one policy its model.
+Trials = Iterator[tuple[Task, Callable[[], Model]]]
+
+
+def live_trials(tasks: list[Task], spec: str | None, out: Path) -> Trials:
+    settings = load_settings()
+    opened = open_model(resolve_model(spec, settings), settings, lambda event: None, threading.Event())
+    model = CachedModel(opened, out / "replies.jsonl")
+    for task in tasks:
+        yield task, lambda: model
+
+
+def replayed_trials(tasks: list[Task], recordings: list[Path]) -> Trials:
+    by_name = {task.name: task for task in tasks}
+    with ModelServer() as server:
+        os.environ.update(server.env("openai"))
+        for path in recordings:
+            name = path.name.removesuffix(".jsonl.gz")
+            model = open_model(f"openai:{name}", load_settings(), lambda event: None, threading.Event())
+            for record in read_records(path):
+
+                def rewound(record: Row = record, model: Model = model) -> Model:
+                    server.script = _script(record)
+                    return model
+
+                yield replace(by_name[record["task_id"]], group=name, text=record["task"]), rewound
+
+
+def _script(record: Row) -> dict[str, list[str]]:
+    def suite(assertions: list[str]) -> str:
+        tests = (f"def test_{number}():\n    {assertion}\n" for number, assertion in enumerate(assertions, 1))
+        return "\n\n".join([f"from solution import {record['entry_point']}\n", *tests])
+
+    return {
+        "generate_code": [f"```python\n{code}\n```" for code in record["solutions"]],
+        "generate_tests": [f"```python\n{suite(assertions)}\n```" for assertions in record["suites"]],
+    }
+
+
+def try_policy(policy: str, task: Task, model: Model) -> Row:
+    def clock() -> float:
+        return time.monotonic() + getattr(model, "seconds_saved", 0.0)
+
+    started = clock()
+    answer = POLICIES[policy](task.text, model)
+    seconds = clock() - started
+    return {
+        "model": model.name,
+        "group": task.group,
+        "task": task.name,
+        "policy": policy,
+        "right": is_right(answer.code, task.hidden_tests),
+        "passed": answer.passed,
+        "note": answer.note,
+        "solutions": answer.solutions,
+        "calls": answer.usage.calls,
+        "tokens": answer.usage.tokens,
+        "seconds": round(seconds, 2),
+        "code": answer.code,
+    }
+
+
+def report(rows: list[Row], policies: list[str]) -> None:
+    tried = {(row["group"], row["task"], row["policy"]) for row in rows}
+    rows = [row for row in rows if all((row["group"], row["task"], policy) in tried for policy in policies)]
+    groups = list(dict.fromkeys(row["group"] for row in rows))
+    for group in [*groups, "all"] if len(groups) > 1 else groups:
+        chosen = [row for row in rows if group in ("all", row["group"])]
+        print(f"\n{group}: {', '.join(sorted({row['model'] for row in chosen}))}\n")
+        print("| Policy | Runs | Right | Passed wrong | Failed right | Solutions | Calls | Tokens | Seconds |")
+        print("|---" * 9 + "|")
+        for policy in policies:
+            own = [row for row in chosen if row["policy"] == policy]
+            wrong = [
+                sum(row["passed"] is claim and row["right"] is not claim for row in own) for claim in (True, False)
+            ]
+            cells = [policy, len(own), sum(row["right"] for row in own), *(["", ""] if policy == "one_call" else wrong)]
+            cells += [
+                f"{mean(row[column] for row in own):.1f}" for column in ("solutions", "calls", "tokens", "seconds")
+            ]
+            print("| " + " | ".join(map(str, cells)) + " |")
+        for strength in ("strong", "weak"):
+            if passes := [row for row in chosen if row["note"] == f"passed, {strength}"]:
+                false_passes = sum(not row["right"] for row in passes)
+                print(f"Passes on {strength} evidence: {len(passes)}, of which wrong: {false_passes}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--out", type=Path, required=True, help="folder for results, cached replies and stored runs")
+    parser.add_argument("--examples", action="store_true", help="begin with the page's ten example tasks")
+    parser.add_argument("--humaneval", type=Path, help="HumanEval+ as gzipped JSON Lines")
+    parser.add_argument("--replay", type=Path, nargs="+", help="recorded replies, in place of a live model")
+    parser.add_argument("--model", help="as for codefix write")
+    parser.add_argument("--minutes", type=float, default=float("inf"), help="begin no task after this long")
+    parser.add_argument("--policies", nargs="+", choices=list(POLICIES), default=list(POLICIES))
+    arguments = parser.parse_args()
+    if not arguments.humaneval and (arguments.replay or not arguments.examples):
+        parser.error("give --humaneval, which --replay needs too, or --examples")
+
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    os.environ["CODEFIX_HOME"] = str(arguments.out / "home")
+    results = arguments.out / "results.jsonl"
+    rows = [json.loads(line) for line in results.read_text(encoding="utf-8").splitlines()] if results.exists() else []
+    done = {(row["group"], row["task"], row["policy"]) for row in rows}
+    tasks = example_tasks() * arguments.examples + (humaneval_tasks(arguments.humaneval) if arguments.humaneval else [])
+    replay = arguments.replay
+    deadline = time.monotonic() + 60 * arguments.minutes
+    for task, model_for_policy in (
+        replayed_trials(tasks, replay) if replay else live_trials(tasks, arguments.model, arguments.out)
+    ):
+        if time.monotonic() > deadline:
+            break
+        for policy in arguments.policies:
+            if (task.group, task.name, policy) in done:
+                continue
+            model = model_for_policy()
+            if not replay and rows and rows[0]["model"] != model.name:
+                parser.error(f"{arguments.out} holds results of {rows[0]['model']}: choose another --out")
+            rows.append(row := try_policy(policy, task, model))
+            with results.open("a", encoding="utf-8") as file:
+                file.write(json.dumps(row) + "\n")
+            print(
+                *(f"{key}={row[key]}" for key in ("task", "policy", "right", "passed", "note", "solutions", "seconds")),
+                flush=True,
+            )
+    report(rows, arguments.policies)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (CodeFixError, OSError) as error:
+        raise SystemExit(f"{error}\nWhat was measured is kept: run the same command again.") from None

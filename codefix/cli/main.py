@@ -1,0 +1,187 @@
+"""The commands and their flags. Each imports its machinery when called, so that `--help` is quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from codefix.cli import output
+from codefix.errors import Cancelled, CodeFixError, InputError
+from codefix.jobs import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, DEFAULT_TOKEN_BUDGET
+from codefix.text import read_text
+
+app = typer.Typer(
+    help="From a plain-English task to tested code.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+RunId = Annotated[str, typer.Argument(metavar="ID", help="As `codefix runs` lists it.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+Model = Annotated[str | None, typer.Option(help="groq:NAME, openai:NAME, ollama:NAME or local:REPO_OR_PATH.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="For one test or one execution.")]
+Python = Annotated[str | None, typer.Option(metavar="PATH", help="Run the code with this interpreter's packages.")]
+Attach = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A read-only file beside the code.")]
+Constraint = Annotated[list[str] | None, typer.Option(metavar="RULE", help='A rule for the code, such as "no eval".')]
+Quick = Annotated[bool, typer.Option("--quick", help="No second solution and no mutants.")]
+
+
+@app.command()
+def write(
+    task: Annotated[str | None, typer.Argument(help="What the code should do.")] = None,
+    task_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the task from a file.")] = None,
+    tests: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own pytest file.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the code and its tests here.")] = None,
+    model: Model = None,
+    max_attempts: Annotated[
+        int, typer.Option(metavar="N", help="Solutions that the model may write.")
+    ] = DEFAULT_ATTEMPTS,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    token_budget: Annotated[int, typer.Option(metavar="N", help="For the whole run.")] = DEFAULT_TOKEN_BUDGET,
+    python: Python = None,
+    attach: Attach = None,
+    constraint: Constraint = None,
+    quick: Quick = False,
+    json: Json = False,
+) -> int:
+    """Write tests and code for a task, and repair the code until it passes."""
+    from codefix import api
+    from codefix.cli.progress import Progress
+
+    with Progress() as progress:
+        workbench = api.Workbench(progress.show)
+        run_id = workbench.start(
+            api.task_from(task, task_file),
+            tests=read_text(tests, "the test file") if tests else None,
+            out=out,
+            model=model,
+            max_attempts=max_attempts,
+            timeout=timeout,
+            token_budget=token_budget,
+            python=python,
+            attachments=api.read_attachments(attach or ()),
+            constraints=constraint or (),
+            quick=quick,
+        )
+        output.say(f"Run {run_id}", "dim")
+        result = workbench.wait(run_id)
+    return output.finish(result, json)
+
+
+@app.command()
+def check(
+    file: Annotated[Path, typer.Argument(help="The Python file to check.")],
+    tests: Annotated[Path, typer.Option(metavar="FILE", help="Its pytest file.")],
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    python: Python = None,
+    attach: Attach = None,
+    constraint: Constraint = None,
+    quick: Quick = False,
+    json: Json = False,
+) -> int:
+    """Run your tests on your code in the sandbox, and weigh the evidence. Needs no model."""
+    from codefix import api
+
+    result = api.check(
+        read_text(file, "the code file"),
+        read_text(tests, "the test file"),
+        filename=file.name,
+        timeout=timeout,
+        python=python,
+        attach=attach or (),
+        constraint=constraint or (),
+        quick=quick,
+    )
+    if result.isolation == "process":
+        output.say("The code ran unconfined, as a plain process. `codefix doctor` says why.", "yellow")
+    return output.finish(result, json)
+
+
+@app.command()
+def ui(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+) -> None:
+    """Start the page."""
+    from codefix.web.launch import launch
+
+    launch(host, port)
+
+
+@app.command()
+def runs(limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many.")] = 20, json: Json = False) -> None:
+    """List stored runs, newest first."""
+    from codefix import api
+
+    output.list_runs(api.Workbench().runs(limit), json)
+
+
+@app.command()
+def show(
+    run_id: RunId,
+    grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Search all that the attempts printed.")] = None,
+    json: Json = False,
+) -> None:
+    """Show a stored run."""
+    from codefix import api
+    from codefix.cli.progress import Progress
+
+    workbench = api.Workbench()
+    run = workbench.run(run_id)
+    if grep is not None:
+        output.list_matches(workbench.search_log(run_id, grep, limit=200), json)
+        return
+    if not json:
+        output.say(run.job.task, "bold")
+        progress = Progress()
+        for _, event in workbench.events(run_id):
+            progress.show(event)
+    output.show_run(run, json)
+
+
+@app.command()
+def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
+    """Go on with a run that was killed, stopped or ended by an error."""
+    from codefix import api
+    from codefix.cli.progress import Progress
+
+    with Progress() as progress:
+        workbench = api.Workbench(progress.show)
+        run = workbench.run(run_id)
+        if (result := run.result) is None or run.resumable:
+            workbench.resume(run_id, model=model)
+            result = workbench.wait(run_id)
+    return output.finish(result, json)
+
+
+@app.command()
+def doctor(model: Model = None, python: Python = None, json: Json = False) -> int:
+    """Check the model, the run store and the sandbox."""
+    from codefix.doctor import examine
+
+    report = examine(model, python)
+    if json:
+        output.print_json(report.model_dump(mode="json"))
+    else:
+        for finding in report.checks:
+            output.print_text(f"{'ok' if finding.ok else 'FAULT':5} {finding.name:8} {finding.detail}")
+    return 0 if report.ok else 3
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:] or ["--help"]))
+
+
+def run(arguments: list[str]) -> int:
+    """Every way to fail ends here, as a message and an exit code."""
+    json = "--json" in arguments
+    try:
+        return int(app(arguments, prog_name="codefix", standalone_mode=False) or 0)
+    except CodeFixError as error:
+        return output.fail(error, json)
+    except (KeyboardInterrupt, typer.Abort):
+        return output.fail(Cancelled("Stopped."), json)
+    except typer.TyperException as error:
+        return output.fail(InputError(f"{error.format_message().rstrip('.')}. See `codefix --help`."), json)

@@ -1,0 +1,104 @@
+"""Draws a run's events in the terminal."""
+
+import textwrap
+from types import TracebackType
+
+from rich.console import Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.text import Text
+
+from codefix import events
+from codefix.cli.output import console, say, say_test
+from codefix.text import counted, printable
+
+_DOING = {
+    "generate_tests": "Writing tests",
+    "generate_code": "Writing code",
+    "execute_code": "Running the code",
+    "run_tests": "Running the tests",
+    "analyze_error": "Diagnosing",
+    "weigh_evidence": "Weighing the evidence",
+}
+_PURPOSES = {
+    "first_draft": "first draft",
+    "after_crash": "repair after a crash",
+    "after_failure": "repair after failed tests",
+    "restart": "written afresh",
+    "second_opinion": "an independent solution",
+}
+_STREAMED_LINES = 8
+
+
+class Progress:
+    """Facts are printed for good. Inside `with`, a terminal also gets a live area for what is going on now."""
+
+    def __init__(self) -> None:
+        self._spinner = Spinner("line", Text("Starting"), style="magenta")
+        self._streamed = ""
+        self._transfer: events.Progress | None = None
+        self._tenths = -1
+        self._live = Live(console=console, get_renderable=self._now, transient=True, refresh_per_second=8)
+
+    def __enter__(self) -> "Progress":
+        if console.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._live.stop()
+
+    def show(self, event: events.Event) -> None:
+        if not isinstance(event, events.Progress):
+            self._transfer = None
+        match event:
+            case events.ModelReady():
+                say(f"Model: {event.name}" + " (a small model, for trying things out)" * event.small, "dim")
+            case events.SandboxReady(isolation="process"):
+                say(f"Code runs unconfined, as a plain process. {event.advice}", "yellow")
+            case events.Notice():
+                say(event.text, "yellow" if event.warning else "dim")
+            case events.Progress():
+                self._show_transfer(event)
+            case events.Waiting():
+                say(f"Waiting {event.seconds:.0f} s: {event.reason}", "yellow")
+            case events.NodeStarted():
+                self._spinner.update(text=Text(_DOING[event.node]))
+                self._streamed = ""
+            case events.ModelText():
+                self._streamed = (event.text if event.first else self._streamed + event.text)[-2000:]
+            case events.TestsWritten():
+                say(f"Tests: {', '.join(event.files) or 'none'}")
+                for note in event.notes:
+                    say(f"  {note}", "dim")
+            case events.AttemptWritten():
+                repeat = f", the same code as attempt {event.repeat_of}" if event.repeat_of else ""
+                say(f"Attempt {event.attempt}: {_PURPOSES[event.purpose]}{repeat}", "bold")
+            case events.AttemptExecuted() if event.error:
+                say(textwrap.indent(event.error, "  "), "red")
+            case events.AttemptTested():
+                failed = [test for test in event.tests if test.outcome != "passed"]
+                say(f"  {len(event.tests) - len(failed)} of {counted(len(event.tests), 'test')} passed")
+                for test in failed:
+                    say_test(test, with_detail=False)
+            case events.Diagnosed():
+                where = f" (line {', '.join(map(str, event.lines))})" if event.lines else ""
+                say(f"  Cause: {event.root_cause}{where}" + (f"\n  Plan: {event.plan}" if event.plan else ""))
+
+    def _show_transfer(self, event: events.Progress) -> None:
+        self._transfer = event
+        tenths = 10 * event.done // max(event.total, 1)
+        if not console.is_terminal and tenths != self._tenths:
+            self._tenths = tenths
+            say(_transfer_text(event), "dim")
+
+    def _now(self) -> Group:
+        if transfer := self._transfer:
+            return Group(Text(_transfer_text(transfer)), ProgressBar(transfer.total, transfer.done, width=50))
+        tail = "\n".join(printable(self._streamed).splitlines()[-_STREAMED_LINES:])
+        return Group(self._spinner, Text(tail, "dim", no_wrap=True, overflow="crop"))
+
+
+def _transfer_text(event: events.Progress) -> str:
+    return f"{printable(event.label)}: {event.done / 1e6:,.0f} of {event.total / 1e6:,.0f} MB"

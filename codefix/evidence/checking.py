@@ -1,0 +1,78 @@
+"""The verdict on anyone's code and tests, with no model."""
+
+from dataclasses import dataclass, field, replace
+
+from codefix.evidence.condense import condense, detail_of, headline
+from codefix.evidence.constraints import violations
+from codefix.evidence.inputs import literal_calls
+from codefix.evidence.names import Definition, names_bound
+from codefix.evidence.special_cases import special_cased
+from codefix.evidence.strength import Subject, measure
+from codefix.evidence.stub import stub_for, vouches
+from codefix.evidence.syntax import parse
+from codefix.results import Evidence, Status, TestResult
+from codefix.sandbox import Sandbox
+from codefix.sandbox.reports import SuiteRun
+from codefix.text import counted
+
+TESTS_FILE = "test_solution.py"
+# The two names are one module, so that a test may use either.
+_ALIAS = "import sys\n\nimport {module}\n\nsys.modules[__name__] = {module}\n"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str
+    tests: list[TestResult]
+    evidence: Evidence | None = None
+    missing_package: str | None = None
+    #: A folder that plain pytest can run.
+    files: dict[str, str] = field(default_factory=dict)
+
+
+def check_code(code: str, tests: str, module: str, sandbox: Sandbox, *, constraints: list[str], quick: bool) -> Verdict:
+    file = f"{module}.py"
+    files = {"solution.py": _ALIAS.format(module=module), file: code, TESTS_FILE: tests}
+    return replace(_verdict(files, file, sandbox, constraints, quick), files=files)
+
+
+def _verdict(files: dict[str, str], file: str, sandbox: Sandbox, constraints: list[str], quick: bool) -> Verdict:
+    code, tests = files[file], files[TESTS_FILE]
+    run = sandbox.run_tests(files, [TESTS_FILE])
+    results = [TestResult(name=t.name, origin="given", outcome=t.outcome, detail=detail_of(t)) for t in run.tests]
+    if not run.passed:
+        return _not_passed(run, results)
+
+    tree = parse(code)
+    functions = [node.name for node in tree.body if isinstance(node, Definition)] if tree else []
+    stubbed = sandbox.run_tests({**files, file: stub_for(names_bound(tree) if tree else ())}, [TESTS_FILE])
+    if not stubbed.broken_files and not any(vouches(report, tests) for report in stubbed.tests):
+        reason = (
+            "The tests prove nothing, since they do not notice when the code only returns None: "
+            "import the code in them, and assert its results."
+        )
+        return Verdict("failed", reason, results)
+    if broken := violations(code, constraints):
+        return Verdict("failed", f"The tests pass, but the code breaks a rule: {broken[0]}", results)
+    if special := special_cased(code, literal_calls(tests, functions), ""):
+        return Verdict("failed", f"The tests pass, but prove nothing: {special}", results)
+    evidence = measure(Subject(file, files, [TESTS_FILE]), sandbox, quick=quick)
+    reason = f"Passed {counted(len(results), 'test')}, on {evidence.strength} evidence."
+    return Verdict("passed", reason, results, evidence.model_copy(update={"constraints": constraints}))
+
+
+def _not_passed(run: SuiteRun, results: list[TestResult]) -> Verdict:
+    failures = [*run.broken_files.values(), *(test.failure for test in run.tests if test.failure)]
+    missing = next((failure.missing_module for failure in failures if failure.missing_module), None)
+    if run.broken_files:
+        detail = condense(failures[0], run.printed)
+        row = TestResult(name=TESTS_FILE, origin="given", outcome="failed", detail=detail)
+        return Verdict("failed", f"The tests could not be loaded: {headline(detail)}", results or [row], None, missing)
+    if not results:
+        return Verdict("failed", "The test file holds no test: name each test function test_something.", results)
+    passed = sum(result.outcome == "passed" for result in results)
+    first = next(result for result in results if result.outcome != "passed")
+    fate = {"timeout": "timed out", "skipped": "was skipped"}.get(first.outcome, "failed")
+    reason = f"Passed {passed} of {counted(len(results), 'test')}; {first.name} {fate}."
+    return Verdict("partial" if passed else "failed", reason, results, None, missing)

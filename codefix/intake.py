@@ -1,0 +1,83 @@
+"""Checks what a user hands in, before any work is done."""
+
+import ast
+import os
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from codefix.errors import InputError
+from codefix.evidence.constraints import parse_constraint, read_constraints
+from codefix.jobs import MAX_ATTACHED_BYTES, MAX_SOURCE_CHARACTERS, MAX_TASK_CHARACTERS, check_text
+from codefix.settings import Settings
+from codefix.text import storable, unix_newlines
+
+PathLike = str | os.PathLike[str]
+
+# These would be run, or would steer pytest, and not be read as data.
+_NOT_SAMPLES = re.compile(r"(?i)(solution|conftest|sitecustomize|__init__|test_\w*)\.py|\.?pytest\.(ini|toml)")
+
+
+def take_task(task: str, settings: Settings) -> str:
+    check_text(task, "task", MAX_TASK_CHARACTERS)
+    return settings.redact(_tidy(task))
+
+
+def take_source(source: str, what: str) -> str:
+    check_text(source, what, MAX_SOURCE_CHARACTERS)
+    return _tidy(source)
+
+
+def take_tests(tests: str) -> str:
+    tests = take_source(tests, "test file")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(tests)
+    except SyntaxError as error:
+        raise InputError(f"The test file is not valid Python: {error.msg} on line {error.lineno}. Mend it.") from None
+    except (RecursionError, MemoryError):
+        raise InputError("The test file is nested too deeply for Python to read. Simplify it.") from None
+    return tests
+
+
+def take_constraints(task: str, added: Iterable[str] | str) -> list[str]:
+    added = [added] if isinstance(added, str) else added
+    return list(dict.fromkeys([*read_constraints(task), *(rule for text in added for rule in parse_constraint(text))]))
+
+
+def take_python(python: PathLike | None) -> str | None:
+    """A path is made absolute, since a run may be resumed from another folder. A link is kept: it marks a venv."""
+    if python is None or not os.fspath(python).strip():
+        return None
+    text = os.path.expanduser(python)
+    return os.path.abspath(text) if os.path.dirname(text) or os.path.isdir(text) else text
+
+
+def read_attachments(paths: Iterable[PathLike] | PathLike) -> dict[str, bytes]:
+    attachments: dict[str, bytes] = {}
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        try:
+            with path.expanduser().open("rb") as file:
+                content = file.read(MAX_ATTACHED_BYTES + 1)
+        except OSError as error:
+            raise InputError(f"Cannot read the attachment {path}: {error.strerror}. Check the path.") from error
+        if attachments.setdefault(path.name, content) != content:
+            raise InputError(f"Two attachments are named {path.name}, and they share one folder. Rename one.")
+    return attachments
+
+
+def check_attachments(attachments: Mapping[str, bytes], settings: Settings) -> None:
+    if sum(map(len, attachments.values())) > MAX_ATTACHED_BYTES:
+        raise InputError(
+            f"The attachments are over {MAX_ATTACHED_BYTES // 10**6} MB together. Attach a smaller sample."
+        )
+    for name, content in attachments.items():
+        if name in ("", ".", "..") or not name.isprintable() or {"/", "\\"} & set(name) or _NOT_SAMPLES.fullmatch(name):
+            raise InputError(f"An attachment cannot be named {name!r}. Rename it.")
+        if settings.redact(text := content.decode("latin-1")) != text:
+            raise InputError(f"The attachment {name} holds your API key, which the model would see. Leave it out.")
+
+
+def _tidy(text: str) -> str:
+    return storable(unix_newlines(text.removeprefix("\ufeff")))

@@ -1,0 +1,69 @@
+"""Writes a result into the folder of `--out`, never over a file of the user's."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE
+from codefix.errors import InputError, SetupError
+from codefix.jobs import WriteJob
+from codefix.results import Result
+from codefix.runs.store import Store
+
+RESULT_FILES = (SOLUTION_FILE, GENERATED_FILE, EXAMPLES_FILE, GIVEN_FILE)
+
+
+def check_folder(job: WriteJob, store: Store) -> None:
+    """Fails before any work is done, if the result could not be written afterwards."""
+    if job.out is None:
+        return
+    folder = Path(job.out)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        known = {GIVEN_FILE: job.tests.encode(), **store.attachments(job)}
+        _refuse_users_files(folder, [*RESULT_FILES, *job.attachments], known, store)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder with --out.") from error
+
+
+def deliver(result: Result, job: WriteJob, store: Store) -> None:
+    if job.out is None or not result.code:
+        return
+    folder = Path(job.out)
+    contents = store.attachments(job) | {name: text.encode() for name, text in result.files.items()}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _refuse_users_files(folder, contents, contents, store)
+        for name, content in contents.items():
+            path = folder / name
+            if not path.exists() or path.read_bytes() != content:
+                _write_atomically(path, content)
+                store.note_written(path, content)
+        for name in set(RESULT_FILES) - contents.keys():
+            # An earlier run's tests would fail against this solution.
+            if (path := folder / name).is_file() and store.wrote(path, path.read_bytes()):
+                path.unlink()
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write to {folder}: {error.strerror}. Mend that, then run `codefix resume {result.id}`."
+        ) from error
+
+
+def _refuse_users_files(folder: Path, names: Iterable[str], wanted: dict[str, bytes], store: Store) -> None:
+    for name in names:
+        path = folder / name
+        if path.exists() and (content := path.read_bytes()) != wanted.get(name) and not store.wrote(path, content):
+            raise InputError(
+                f"{path} is yours, and would be overwritten. Move it, or choose another folder with --out."
+            )
+
+
+def _write_atomically(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

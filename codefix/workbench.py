@@ -1,0 +1,231 @@
+"""Starts, follows, stops and resumes stored runs. This is where the store, the models and the sandbox are wired up."""
+
+import os
+import secrets
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+
+from filelock import FileLock
+
+from codefix import intake
+from codefix.errors import CodeFixError, InputError
+from codefix.events import Emit, Event, Finished
+from codefix.jobs import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TOKEN_BUDGET,
+    Run,
+    WriteJob,
+    check_limits,
+    check_text,
+)
+from codefix.models import open_model, resolve_model
+from codefix.models.base import Model
+from codefix.results import Result
+from codefix.runs.delivery import check_folder
+from codefix.runs.store import Store
+from codefix.sandbox import Sandbox
+from codefix.settings import Settings, load_settings
+
+ModelOpener = Callable[[str, Settings, Emit, threading.Event], Model]
+
+_MAX_ANSWER_CHARACTERS = 2000
+
+
+def new_run_id() -> str:
+    return secrets.token_hex(6)
+
+
+def open_sandbox(
+    settings: Settings, job: WriteJob, attachments: Mapping[str, bytes], cancel: threading.Event
+) -> Sandbox:
+    return Sandbox(
+        timeout=job.timeout,
+        python=job.python,
+        attachments=attachments,
+        require_confinement=settings.require_confinement,
+        cancel=cancel,
+    )
+
+
+@dataclass(frozen=True)
+class _Live:
+    cancel: threading.Event = field(default_factory=threading.Event)
+    ending: Future[Result | None] = field(default_factory=Future)
+
+
+class Workbench:
+    """Each run executes in a thread of this process. Settings are read anew for each, so a new `.env` counts."""
+
+    def __init__(self, listener: Emit | None = None, model_opener: ModelOpener = open_model) -> None:
+        self._store = Store(load_settings().home)
+        self._listener = listener
+        self._open_model = model_opener
+        self._live: dict[str, _Live] = {}
+        #: Results that could not be stored, as on a full disk.
+        self._unstored: dict[str, Result] = {}
+
+    def close(self) -> None:
+        self._store.close()
+
+    def default_model(self) -> str:
+        return resolve_model(None, load_settings())
+
+    def start(
+        self,
+        task: str,
+        *,
+        tests: str | None = None,
+        model: str | None = None,
+        max_attempts: int = DEFAULT_ATTEMPTS,
+        timeout: float = DEFAULT_TIMEOUT,
+        token_budget: int = DEFAULT_TOKEN_BUDGET,
+        python: intake.PathLike | None = None,
+        attachments: Mapping[str, bytes] = {},
+        constraints: Iterable[str] = (),
+        quick: bool = False,
+        review: bool = False,
+        out: intake.PathLike | None = None,
+        run_id: str | None = None,
+    ) -> str:
+        """Returns at once. Starting a `run_id` that exists does nothing, which absorbs a double click."""
+        settings = load_settings()
+        task = intake.take_task(task, settings)
+        check_limits(max_attempts, timeout, token_budget)
+        intake.check_attachments(attachments, settings)
+        job = WriteJob(
+            task=task,
+            tests="" if tests is None else settings.redact(intake.take_tests(tests)),
+            model=resolve_model(model, settings),
+            max_attempts=max_attempts,
+            timeout=timeout,
+            token_budget=token_budget,
+            python=intake.take_python(python),
+            attachments={name: self._store.save_attachment(content) for name, content in attachments.items()},
+            constraints=intake.take_constraints(task, constraints),
+            quick=quick,
+            review=review,
+            out=None if out is None else os.path.abspath(os.path.expanduser(out)),
+        )
+        return self._start(run_id or new_run_id(), job, settings)
+
+    def follow_up(self, run_id: str, answer: str) -> str:
+        """A new run that goes on from a finished one's code, with the answer as part of the task."""
+        check_text(answer, "answer", _MAX_ANSWER_CHARACTERS)
+        earlier, settings = self.run(run_id), load_settings()
+        if earlier.result is None:
+            raise InputError("That run has not finished. Wait for it, or stop it first.")
+        task = intake.take_task(f"{earlier.job.task.rstrip()}\n\nCorrection: {answer.strip()}", settings)
+        changes = {
+            "task": task,
+            "constraints": intake.take_constraints(task, earlier.job.constraints),
+            "follows": run_id,
+            "earlier_code": earlier.result.code,
+            "out": None,
+        }
+        return self._start(new_run_id(), earlier.job.model_copy(update=changes), settings)
+
+    def resume(self, run_id: str, *, model: str | None = None) -> None:
+        """Goes on from the last checkpoint. A run that waits for a review goes on with its tests as they are."""
+        settings = load_settings()
+        run = self.run(run_id)
+        job = run.job.model_copy(update={"model": resolve_model(model, settings)}) if model else run.job
+        claim = self._claim(run_id)
+        try:
+            if self._store.run(run_id).status in ("passed", "partial", "failed"):
+                raise InputError(f"Run {run_id} has finished. See it with `codefix show {run_id}`.")
+            self._store.reopen(run_id, job)
+        except BaseException:
+            claim.release()
+            raise
+        self._launch(run_id, claim, settings)
+
+    def approve(self, run_id: str, tests_source: str) -> None:
+        if self.run(run_id).state != "review":
+            raise InputError("That run is not waiting for a review.")
+        self._store.save_review(run_id, load_settings().redact(intake.take_tests(tests_source)))
+        self.resume(run_id)
+
+    def cancel(self, run_id: str) -> None:
+        if live := self._live.get(run_id):
+            live.cancel.set()
+        run = self.run(run_id)
+        if run.state == "running":
+            self._store.request_cancel(run_id)
+        elif run.state != "finished":
+            result = Result(id=run_id, status="cancelled", reason="The run was stopped.", model=run.job.model)
+            self._store.append(run_id, [Finished(result=result)], self._store.seconds(run_id), "finished")
+
+    def wait(self, run_id: str) -> Result:
+        """The result of a run that this workbench executes. Ctrl-C stops the run, which then raises `Cancelled`."""
+        live = self._live[run_id]
+        try:
+            result = live.ending.result()
+        except KeyboardInterrupt:
+            live.cancel.set()
+            result = live.ending.result()
+        if result is None:
+            raise InputError(f"Run {run_id} waits for its tests to be reviewed. Open it with `codefix ui`.")
+        return result
+
+    def run(self, run_id: str) -> Run:
+        run = self._store.run(run_id)
+        if run.state == "interrupted" and run_id in self._unstored:
+            return run.model_copy(update={"state": "finished", "result": self._unstored[run_id]})
+        return run
+
+    def runs(self, limit: int = 50) -> list[Run]:
+        return self._store.runs(limit)
+
+    def events(self, run_id: str, after: int = 0) -> list[tuple[int, Event]]:
+        return self._store.events(run_id, after)
+
+    def search_log(self, run_id: str, text: str, limit: int = 50) -> list[tuple[int, int, str]]:
+        return self._store.search_log(self.run(run_id).id, text, limit)
+
+    def _start(self, run_id: str, job: WriteJob, settings: Settings) -> str:
+        open_sandbox(settings, job, {}, threading.Event()).warm()  # also refuses an interpreter that is not there
+        check_folder(job, self._store)
+        if self._store.exists(run_id) or (claim := self._store.claim(run_id, wait=0)) is None:
+            return run_id
+        try:
+            self._store.create(run_id, job)
+        except BaseException:
+            claim.release()
+            raise
+        self._launch(run_id, claim, settings)
+        return run_id
+
+    def _claim(self, run_id: str) -> FileLock:
+        if claim := self._store.claim(run_id):
+            return claim
+        raise InputError(f"Run {run_id} is still running in another process. Follow it with `codefix show {run_id}`.")
+
+    def _launch(self, run_id: str, claim: FileLock, settings: Settings) -> None:
+        self._unstored.pop(run_id, None)
+        live = self._live[run_id] = _Live()
+        threading.Thread(target=self._execute, args=(run_id, claim, settings, live), daemon=True).start()
+
+    def _execute(self, run_id: str, claim: FileLock, settings: Settings, live: _Live) -> None:
+        try:
+            try:
+                from codefix.runs.runner import Parts, Runner  # LangGraph is slow to import, and only a run needs it
+
+                parts = Parts(
+                    open_model=lambda spec, emit, cancel: self._open_model(spec, settings, emit, cancel),
+                    open_sandbox=partial(open_sandbox, settings),
+                    redact=settings.redact,
+                )
+                result = Runner(self._store, run_id, parts, live.cancel, self._listener).execute()
+            except CodeFixError as error:
+                self._unstored[run_id] = error.result or Result(id=run_id, status="error", reason=str(error))
+                raise
+            finally:
+                claim.release()
+        except BaseException as error:
+            live.ending.set_exception(error)
+        else:
+            live.ending.set_result(result)

@@ -1,0 +1,101 @@
+"""The result that a state amounts to."""
+
+from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE, Attempt, State, key_of
+from codefix.agents.test_runner import as_result
+from codefix.evidence.condense import headline
+from codefix.graph.judging import Judgement, judge
+from codefix.results import Evidence, Result, Status, TestResult
+from codefix.text import counted
+
+_SKIP_SET_ASIDE = """
+
+# Tests that independent solutions showed to be wrong. They are kept in sight, and skipped.
+SET_ASIDE = {{
+{entries}}}
+
+
+@pytest.fixture(autouse=True)
+def skip_tests_set_aside(request):
+    reason = SET_ASIDE.get(request.node.nodeid.partition("::")[2])
+    if reason:
+        pytest.skip(reason)
+"""
+
+
+def outcome(run_id: str, state: State) -> Result:
+    """Usage, time and isolation are the runner's to add."""
+    judgement = judge(state)
+    best = judgement.best
+    evidence = Evidence.model_validate(state["evidence"]) if state["evidence"] else None
+    status, reason = _verdict(state, judgement, evidence)
+    return Result(
+        id=run_id,
+        status=status,
+        reason=reason,
+        code=best["code"] if best else "",
+        files=_files(state, judgement),
+        tests=_tests(best, judgement) if best else [],
+        evidence=evidence,
+        attempts=len(state["attempts"]),
+    )
+
+
+def _verdict(state: State, judgement: Judgement, evidence: Evidence | None) -> tuple[Status, str]:
+    best = judgement.best
+    if best is None:
+        if state["halted"]:
+            return "failed", f"No code was written, because {state['halted']}."
+        return "failed", "There is no usable test, so no code could be verified: add an example to the task."
+    standing, failing = judgement.standing(best), judgement.failing(best)
+    if evidence and judgement.passing:
+        origins = [check["origin"] for check in standing]
+        counts = [f"{origins.count(origin)} {origin}" for origin in ("given", "generated") if origin in origins]
+        tests = f"{' and '.join(counts)} test{'s' if len(standing) > 1 else ''}"
+        aside = f", with {len(judgement.set_aside)} set aside as wrong" if judgement.set_aside else ""
+        return "passed", f"Passed {tests}{aside}, on {evidence.strength} evidence."
+
+    ending = f"After {counted(len(state['attempts']), 'attempt')}"
+    ending = f"{ending} {state['halted']}, and" if state["halted"] else f"{ending},"
+    if best["error"]:
+        return "failed", f"{ending} no code was fit to test: {headline(best['error'])}"
+    if not failing:
+        return "failed", f"{ending} no test is left that can vouch for the code: add an example to the task."
+    passed = len(standing) - len(failing)
+    first = min(failing, key=lambda check: check["origin"] != "given")
+    reason = f"{ending} the best code passes {passed} of {counted(len(standing), 'test')}"
+    if first["outcome"] == "skipped":
+        reason += f"; {first['name']} was skipped, so it shows nothing."
+    elif first["origin"] == "given" and _all_fail(state["attempts"], key_of(first)):
+        reason += f"; every attempt fails the given test {first['name']}, which may contradict the task."
+    elif first["origin"] == "given":
+        reason += f", and fails the given test {first['name']}."
+    else:
+        reason += f"; it fails only generated tests, such as {first['name']}, which may themselves be wrong."
+    return "partial" if passed else "failed", reason
+
+
+def _all_fail(attempts: list[Attempt], key: str) -> bool:
+    outcomes = [check["outcome"] for attempt in attempts for check in attempt["checks"] if key_of(check) == key]
+    return len(outcomes) > 1 and set(outcomes) == {"failed"}
+
+
+def _tests(best: Attempt, judgement: Judgement) -> list[TestResult]:
+    return [
+        as_result(check).model_copy(update={"outcome": "set_aside", "detail": reason})
+        if (reason := judgement.set_aside.get(key_of(check)))
+        else as_result(check)
+        for check in best["checks"]
+    ]
+
+
+def _files(state: State, judgement: Judgement) -> dict[str, str]:
+    """A folder that plain pytest can run."""
+    files = dict(state["test_files"])
+    if judgement.set_aside:
+        entries = "".join(f"    {key.partition('::')[2]!r}: {why!r},\n" for key, why in judgement.set_aside.items())
+        needs_import = "import pytest" not in files[GENERATED_FILE].splitlines()
+        files[GENERATED_FILE] += "\n\nimport pytest\n" * needs_import + _SKIP_SET_ASIDE.format(entries=entries)
+    for name in (GIVEN_FILE, EXAMPLES_FILE):
+        if GENERATED_FILE not in files and name in files:
+            files[GENERATED_FILE] = files.pop(name)
+    return {SOLUTION_FILE: judgement.best["code"], **files} if judgement.best else files

@@ -1,0 +1,47 @@
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from tests.model_server import ModelServer
+
+IN_CI = bool(os.environ.get("CI"))
+WANTS_LIVE = bool(os.environ.get("CODEFIX_TEST_LIVE"))
+
+
+def pytest_runtest_setup(item):
+    """CI may skip nothing: there a missing browser or model makes the test fail."""
+    if IN_CI:
+        return
+    if item.get_closest_marker("browser") and not shutil.which("chromium"):
+        pytest.skip("Chromium is not on PATH")
+    if item.get_closest_marker("live_model") and not WANTS_LIVE:
+        pytest.skip("downloads a 270 MB model: set CODEFIX_TEST_LIVE=1 to run it")
+
+
+@pytest.fixture(autouse=True)
+def own_settings(monkeypatch, tmp_path_factory):
+    """No test sees the developer's keys, `.env` or runs."""
+    for name in list(os.environ):
+        if name.startswith(("CODEFIX_", "GROQ_", "OPENAI_", "OLLAMA_")):
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("CODEFIX_HOME", str(folder / "home"))
+    monkeypatch.chdir(folder)
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a scripted model on loopback, and makes it the default for this process and its children."""
+    with ExitStack() as servers:
+
+        def start(tests=(), code=(), diagnosis=(), provider="openai", **options):
+            steps = {"generate_tests": tests, "generate_code": code, "analyze_error": diagnosis}
+            server = ModelServer({step: list(items) for step, items in steps.items() if items}, **options)
+            servers.enter_context(server)
+            for name, value in server.env(provider).items():
+                monkeypatch.setenv(name, value)
+            return server
+
+        yield start

@@ -1,0 +1,170 @@
+"""Doubting generated tests, comparing solutions, and the evidence."""
+
+import pytest
+
+import codefix
+from codefix import api
+from tests.scripts import (
+    ALSO_RIGHT,
+    RIGHT,
+    TASK,
+    TASK_WITH_EXAMPLE,
+    TESTS,
+    WRONG,
+    adder,
+    block,
+    outcomes,
+    passes_plain_pytest,
+    suite,
+    wait_for,
+)
+
+DAYS = "Write days_in_month(year, month)."
+DAYS_TESTS = suite(
+    "days_in_month", "days_in_month(2100, 2) == 29", "days_in_month(2024, 2) == 29", "days_in_month(2023, 4) == 30"
+)
+BY_LIBRARY = block("import calendar\ndef days_in_month(year, month):\n    return calendar.monthrange(year, month)[1]")
+BY_TABLE = """
+def days_in_month(year, month):
+    leap = {}
+    return [31, 28 + leap, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month - 1]
+"""
+BY_RULE = block(BY_TABLE.format("year % 4 == 0 and (year % 100 != 0 or year % 400 == 0)"))
+BENT_TO_THE_TEST = block(BY_TABLE.format("year % 4 == 0"))
+
+
+def test_a_wrong_generated_test_is_set_aside_in_plain_sight(serve, tmp_path):
+    server = serve([DAYS_TESTS], [BY_LIBRARY, BY_RULE])
+    result = codefix.write(DAYS, out=tmp_path)
+    assert (result.status, result.attempts) == ("passed", 2)
+    assert outcomes(result) == {"test_1": "set_aside", "test_2": "passed", "test_3": "passed"}
+    assert "28 == 29" in result.tests[0].detail and "1 set aside" in result.reason
+    assert not any("2100" in request.prompt for request in server.asked("generate_code"))
+    assert "days_in_month(2100, 2) == 29" in result.files["test_solution.py"] and passes_plain_pytest(tmp_path)
+
+
+def test_code_that_was_bent_to_a_wrong_test_loses_to_independent_solutions(serve):
+    serve([DAYS_TESTS], [BY_LIBRARY, BENT_TO_THE_TEST, BY_RULE], ["Root cause: leap years.\nFault: code"])
+    result = codefix.write(DAYS)
+    assert (result.status, outcomes(result)["test_1"]) == ("passed", "set_aside")
+    assert "leap = year % 4 == 0\n" not in result.code
+
+
+def test_the_models_opinion_or_its_repeating_itself_sets_nothing_aside(serve):
+    serve([TESTS], [adder("abs(a) + b")], ["Root cause: the test is wrong.\nFault: test"])
+    result = codefix.write(TASK)
+    assert (result.status, outcomes(result)["test_2"]) == ("partial", "failed")
+
+
+def test_solutions_that_fail_a_test_in_different_ways_set_nothing_aside(serve):
+    serve([TESTS], [adder("abs(a) + b"), adder("max(a, 0) + b")])
+    assert codefix.write(TASK, max_attempts=2).status == "partial"
+
+
+def test_solutions_that_share_a_crash_set_nothing_aside(serve):
+    serve([TESTS], [adder("a + b * b // b"), adder("b * b // b + a")])
+    assert outcomes(codefix.write(TASK, max_attempts=2))["test_3"] == "failed"
+
+
+def test_code_that_no_test_is_left_to_vouch_for_is_not_passed(serve):
+    tests = suite("add", "add(2, 3) == 5", "add(0, 0) != 1", "add(1, 1) != 7")
+    serve([tests], [adder("a * b"), adder("b * a")])
+    result = codefix.write(TASK, max_attempts=2)
+    assert result.status == "failed" and "vouch" in result.reason
+
+
+def test_floats_get_a_tolerance_and_integers_none(serve):
+    mean = block("def mean(values):\n    return sum(values) / len(values)")
+    serve([suite("mean", "mean([0.1, 0.2]) == 0.15")], [mean])
+    assert codefix.write("Write mean(values).", max_attempts=1).status == "passed"
+    serve([suite("add", "add(10**9, 2) == 1000000002")], [adder("a + b + 1")])
+    assert codefix.write(TASK, max_attempts=1).status == "failed"
+
+
+def test_the_users_own_wrong_test_is_never_changed_or_set_aside(serve):
+    own = "from solution import add\n\n# mine\ndef test_mine():\n    assert add(2, 2) == 5\n"
+    serve([TESTS], [RIGHT, ALSO_RIGHT, adder("sum([a, b])")])
+    result = codefix.write(TASK, tests=own)
+    assert (result.status, outcomes(result)["test_mine"]) == ("partial", "failed")
+    assert "contradict the task" in result.reason and own in result.files.values()
+
+
+def test_a_table_of_the_tests_inputs_is_not_passed(serve):
+    serve([TESTS], [adder("{(2, 3): 5, (-4, 1): -3, (7, 0): 7}[a, b]")])
+    assert codefix.write(TASK).status == "failed"
+
+
+def test_arrows_in_prose_are_not_examples(serve):
+    task = 'Write label(n), which returns a list for 1 to n: multiples of 2 → "even", 7 → "lucky", others as text.'
+    code = "def label(n):\n    return ['lucky' if i == 7 else str(i) if i % 2 else 'even' for i in range(1, n + 1)]"
+    serve([suite("label", "label(3) == ['1', 'even', '3']", "label(7)[-1] == 'lucky'")], [block(code)])
+    result = codefix.write(task, quick=True)
+    assert result.status == "passed" and {test.origin for test in result.tests} == {"generated"}
+
+
+@pytest.mark.parametrize(("task", "added"), [(f"{TASK} Do not use eval().", []), (TASK, ["no eval"])])
+def test_a_rule_binds_whatever_the_tests_say(serve, task, added):
+    server = serve([TESTS], [adder("eval(f'{a} + {b}')"), RIGHT])
+    result = codefix.write(task, constraint=added, quick=True)
+    assert (result.attempts, result.evidence.constraints) == (2, ["no eval"]) and "eval" not in result.code
+    assert "breaks a rule" in server.asked("generate_code")[1].prompt
+
+
+def test_a_pass_that_a_second_solution_confirms_has_strong_evidence(serve):
+    serve([TESTS], [RIGHT, ALSO_RIGHT])
+    result = codefix.write(TASK_WITH_EXAMPLE)
+    evidence = result.evidence
+    assert (result.status, result.attempts, evidence.coverage) == ("passed", 2, 1.0)
+    assert evidence.agreed_inputs > 0 and evidence.disagreements == []
+    assert evidence.mutants == evidence.mutants_killed
+    # On a loaded machine there may be no time for mutants, and the evidence then says so.
+    assert evidence.strength == "strong" or all("too slow" in weakness for weakness in evidence.weaknesses)
+
+
+@pytest.mark.parametrize("limit", [{"max_attempts": 1}, {"quick": True}])
+def test_without_a_second_solution_a_pass_stands_on_weak_evidence(serve, limit):
+    serve([TESTS], [RIGHT])
+    result = codefix.write(TASK, **limit)
+    assert (result.status, result.attempts, result.evidence.strength) == ("passed", 1, "weak")
+
+
+UNTESTED_BUG = adder("a + b if a <= b or b < 1 else a")
+
+
+def test_a_further_solution_settles_a_disagreement_that_no_test_sees(serve):
+    serve([TESTS], [UNTESTED_BUG, RIGHT, ALSO_RIGHT])
+    result = codefix.write(TASK)
+    assert (result.status, result.attempts, result.evidence.disagreements) == ("passed", 3, [])
+    assert "else" not in result.code
+
+
+def test_an_unsettled_disagreement_is_shown_with_both_answers(serve):
+    serve([TESTS], [UNTESTED_BUG, RIGHT])
+    evidence = codefix.write(TASK, max_attempts=2).evidence
+    a, b = map(int, evidence.disagreements[0].input.removeprefix("add(").rstrip(")").split(","))
+    assert evidence.strength == "weak" and evidence.disagreements[0].answers == [str(a), str(a + b)]
+
+
+def test_tests_that_the_user_edits_in_review_count_as_given(serve):
+    server = serve([TESTS], [RIGHT])
+    workbench = api.Workbench()
+    run_id = workbench.start(TASK, review=True, quick=True)
+    wait_for(lambda: workbench.run(run_id).state == "review")
+    assert not server.asked("generate_code")
+    source = workbench.events(run_id)[-1][1].source
+    with pytest.raises(codefix.InputError, match="not valid Python"):
+        workbench.approve(run_id, "def test_(:")
+    workbench.approve(run_id, source.replace("add(7, 0) == 7", "add(8, 1) == 9"))
+    result = workbench.wait(run_id)
+    assert result.status == "passed" and len(server.asked("generate_tests")) == 1
+    assert [test.origin for test in result.tests] == ["generated", "generated", "given"]
+
+
+def test_an_answer_goes_on_from_the_finished_code_and_can_correct_an_example(serve):
+    serve([suite("add", "add(7, 0) == 7")], [WRONG])
+    workbench = api.Workbench()
+    first = workbench.wait(workbench.start(f"{TASK} add(1, 2) == -1", quick=True))
+    server = serve([TESTS], [RIGHT])
+    second = workbench.wait(workbench.follow_up(first.id, "That case is wrong: add(1, 2) == 3"))
+    assert (first.status, second.status) == ("passed", "passed")
+    assert "a - b" in server.asked("generate_code")[0].prompt and "== 3" in second.files["test_examples.py"]
