@@ -1,8 +1,10 @@
 """Makes blocking network calls cancellable."""
 
 import contextvars
+import math
 import queue
 import threading
+import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from threading import Event as Flag
@@ -19,9 +21,10 @@ def check(cancel: Flag) -> None:
         raise Cancelled("The run was stopped.")
 
 
-def iterate(produce: Callable[[], Iterable[T]], cancel: Flag) -> Generator[T, None, None]:
+def iterate(produce: Callable[[], Iterable[T]], cancel: Flag, patience: float = math.inf) -> Generator[T, None, None]:
     """Yields what `produce` yields on a thread of its own, and raises `Cancelled` even while that thread is blocked.
 
+    It raises `TimeoutError` after `patience` seconds with no item, even if keep-alive bytes are arriving.
     An abandoned thread ends at its next item or timeout. It has an empty context, so LangChain finds none of the
     callbacks or settings of the graph node that called.
     """
@@ -49,17 +52,21 @@ def iterate(produce: Callable[[], Iterable[T]], cancel: Flag) -> Generator[T, No
     check(cancel)
     threading.Thread(target=contextvars.Context().run, args=(work,), name="codefix-model-io", daemon=True).start()
     try:
+        deadline = time.monotonic() + patience
         while True:
             check(cancel)
             try:
                 item = items.get(timeout=POLL_SECONDS)
             except queue.Empty:
+                if time.monotonic() > deadline:
+                    raise TimeoutError from None
                 continue
             if item is None:
                 return
             if isinstance(item, BaseException):
                 raise item
             yield item[0]
+            deadline = time.monotonic() + patience
     finally:
         abandoned.set()
 
