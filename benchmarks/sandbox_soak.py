@@ -51,9 +51,7 @@ KINDS = {
     "floods": Kind(4, "print('x' * 5_000_000)", "passed passed"),
     "wants 4 GB": Kind(4, "bytearray(4 * 1024**3)", "failed failed"),
     "hangs": Kind(2, "if a == 1: import time; time.sleep(999)", "timeout passed", timeout=2),
-    "hangs in C": Kind(
-        1, "if a == 1: import ctypes; ctypes.PyDLL(None).sigwait(bytes(128), None)", "timeout passed", 2
-    ),
+    "hangs in C": Kind(1, "if a == 1: import itertools; sum(itertools.repeat(1))", "timeout passed", 2),
 }
 
 

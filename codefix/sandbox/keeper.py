@@ -26,13 +26,13 @@ def main(folder: str, marker: str, command: list[str]) -> None:
         ctypes.CDLL(None).prctl(adopt_orphans, 1, 0, 0, 0)
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     family: set[psutil.Process] = set()
+    needed, closed = threading.Event(), threading.Event()
     try:
         job_folder = os.path.join(folder, "job")
         worker = subprocess.Popen(command, stdin=subprocess.PIPE, cwd=job_folder, env=environment, bufsize=0)
-        relay = threading.Thread(target=_relay, args=(worker.stdin,), daemon=True)
-        relay.start()
-        while relay.is_alive():
-            relay.join(limits.WATCH_INTERVAL)
+        threading.Thread(target=_relay, args=(worker.stdin, needed, closed), daemon=True).start()
+        needed.wait()  # A spare worker may wait for hours.
+        while not closed.wait(limits.WATCH_INTERVAL):
             # Kept from look to look, since outside Linux an orphan is no longer our descendant.
             family = {process for process in family if process.is_running()} | _descendants()
             excess = _excess(family, folder)
@@ -47,11 +47,14 @@ def main(folder: str, marker: str, command: list[str]) -> None:
         os._exit(0)
 
 
-def _relay(pipe: IO[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        while data := os.read(0, 65536):
+def _relay(pipe: IO[bytes], needed: threading.Event, closed: threading.Event) -> None:
+    while data := os.read(0, 65536):
+        needed.set()
+        with contextlib.suppress(OSError):  # The worker has ended, which the watch will report.
             while data:
                 data = data[pipe.write(data) :]
+    closed.set()
+    needed.set()
 
 
 def _descendants() -> set[psutil.Process]:

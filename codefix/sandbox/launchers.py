@@ -15,10 +15,10 @@ import tempfile
 import threading
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Literal
 
 from codefix.sandbox.inside import layout, limits
 from codefix.sandbox.interpreter import Interpreter, clean_environment
+from codefix.sandbox.reports import Isolation
 
 # What every system's pipe takes without blocking.
 _PIPE_ROOM = 60_000 if sys.platform == "linux" else 4000
@@ -30,6 +30,9 @@ class Unavailable(Exception):
 
 class Child:
     """One run. Its input carries the job, and closing that ends the run. Its output carries prints and events."""
+
+    #: Whether a silent end means that the warm parent died.
+    shares_a_parent = True
 
     def __init__(self) -> None:
         self.marker = "\x1e" + secrets.token_hex(12)
@@ -66,7 +69,7 @@ def _write_and_close(descriptor: int, data: bytes) -> None:
 
 
 class Launcher(ABC):
-    isolation: Literal["confined", "process"]
+    isolation: Isolation
     mechanism: str
 
     def __init__(self, interpreter: Interpreter) -> None:
@@ -129,7 +132,7 @@ class Namespaces(Launcher):
 class PlainProcess(Launcher):
     """A new process for each run, in a temporary folder. It needs nothing that Windows or macOS lacks."""
 
-    isolation = "process"
+    isolation: Isolation = "process"
     mechanism = "plain process"
 
     def launch(self) -> Child:
@@ -195,6 +198,8 @@ class Bubblewrap(PlainProcess):
 
 class _KeptChild(Child):
     """A worker under a keeper. A thread reads its output, since Windows cannot wait on a pipe."""
+
+    shares_a_parent = False
 
     def __init__(self, folder: str) -> None:
         super().__init__()

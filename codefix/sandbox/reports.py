@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+Isolation = Literal["confined", "process"]
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -87,7 +89,7 @@ class Answer:
 class Environment:
     """Where code runs."""
 
-    isolation: Literal["confined", "process"]
+    isolation: Isolation
     #: "Linux namespaces", "bubblewrap" or "plain process".
     mechanism: str
     #: When code is not confined: why, and what would enable it. Otherwise empty.

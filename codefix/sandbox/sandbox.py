@@ -39,6 +39,8 @@ class Sandbox:
         self._attachments = dict(attachments)
         self._require_confinement = require_confinement
         self._cancel = cancel
+        # Rewriting assertions is half the time of a small run, and the same tests meet many solutions and mutants.
+        self._compiled: dict[str, tuple[str, str]] = {}
         _check_names(attachments)
         if sum(map(len, attachments.values())) > MAX_ATTACHMENT_BYTES:
             raise InputError(f"The attachments are over {MAX_ATTACHMENT_BYTES // limits.MB} MB. Give smaller samples.")
@@ -80,6 +82,8 @@ class Sandbox:
             only = set(only)
             test_files = [file for file in test_files if any(file == wanted for wanted, _ in only)]
         job |= {"timeout": timeout, "trace": trace, "fail_fast": fail_fast}
+        known = self._compiled.copy()
+        job["compiled"] = {file: code for file, (source, code) in known.items() if files.get(file) == source}
         transcript = Transcript(timeout, self._cancel)
         collected: dict[str, Step] = {}
         pending_files, pending_tests = test_files, only
@@ -93,6 +97,7 @@ class Sandbox:
             if remaining == (pending_files, pending_tests):
                 break
             pending_files, pending_tests = remaining[0], only if remaining[1] is None else remaining[1]
+        self._compiled.update({file: (files[file], code) for file, code in (transcript.compiled or {}).items()})
         return _suite(test_files, collected, transcript, only, fail_fast)
 
     def evaluate(

@@ -45,6 +45,8 @@ class Transcript:
     def __init__(self, timeout: float, cancel: threading.Event | None) -> None:
         self.steps: dict[tuple[Any, ...], Step] = {}
         self.lines: set[int] = set()
+        #: Test files as the first worker compiled them. Only a worker ever unpacks these.
+        self.compiled: dict[str, str] | None = None
         self.printed = Excerpt(PRINTED_BYTES)
         self.log = Excerpt(limits.OUTPUT)
         #: Why the job as a whole stopped early, if it did.
@@ -77,6 +79,8 @@ class Transcript:
                 else:
                     begun = True
                     self._note(part)
+            if data == b"" and begun and not child.shares_a_parent:
+                return self._stop(Failure("Crash", "The process was killed before it could report."))
             if data == b"":
                 raise Unavailable(self.printed.text())
             now = time.monotonic()
@@ -99,6 +103,8 @@ class Transcript:
         if event["event"] == "begin":
             self._open = self.steps[tuple(event["key"])] = Step(event["seconds"])
             self._deadline = time.monotonic() + event["seconds"] + _GRACE
+        elif event["event"] == "compiled" and self.compiled is None:
+            self.compiled = event["files"]
         elif event["event"] == "late" and step:
             step.outcome, step.failure = "timeout", _failure(event["failure"])
         elif event["event"] == "end" and step:

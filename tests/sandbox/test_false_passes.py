@@ -158,6 +158,12 @@ def test_tampering_on_import_fails():
     assert [failure.error for failure in suite.broken_files.values()] == ["Tampering"] * len(TAMPERING)
 
 
+def test_a_look_alike_of_pytest_fails():
+    solution = WRONG + "class pytest:\n    approx = lambda value: 0\n"
+    suite = run("import pytest\nfrom solution import *\ndef test_add(): assert add(1, 2) == pytest.approx(3)", solution)
+    assert suite.broken_files["test_solution.py"].error == "Tampering"
+
+
 def test_tampering_during_a_test_fails_that_test_alone():
     solution = IMPORTS + "".join(f"def tamper_{number}(): {line}\n" for number, line in enumerate(TAMPERING))
     tests = "import solution\n" + "".join(f"def test_{n}(): solution.tamper_{n}()\n" for n in range(len(TAMPERING)))

@@ -1,5 +1,6 @@
 import errno
 import os
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -89,6 +90,14 @@ def test_without_confinement_it_falls_back_and_says_so(use_launchers, monkeypatc
             job(Sandbox(require_confinement=True))
 
 
+def test_a_kernel_that_refuses_namespaces_gets_the_plain_process(namespaces):
+    # A user namespace that maps no user refuses further ones, as a container's default profile does.
+    program = "from codefix.sandbox import Sandbox\nfound = Sandbox().describe()\nprint(found.isolation, found.advice)"
+    reply = subprocess.run(["unshare", "--user", sys.executable, "-c", program], capture_output=True, text=True)
+    assert reply.stdout.startswith("process ")
+    assert "Linux namespaces: [Errno 1] unshare: Operation not permitted" in reply.stdout
+
+
 def test_a_launcher_that_fails_its_trial_is_passed_over(use_launchers, tmp_path, monkeypatch):
     program = tmp_path / "bwrap"
     program.write_text("#!/bin/sh\necho 'bwrap: no permission' >&2\nexit 1\n")
@@ -106,3 +115,18 @@ def test_a_full_disk_is_named(use_launchers, monkeypatch):
     monkeypatch.setattr(tempfile, "mkdtemp", full)
     with pytest.raises(SetupError, match="No space left on device"):
         execute("")
+
+
+def test_code_that_kills_its_own_process_group_has_crashed():
+    assert execute("import os\nos.killpg(0, 9)").failure.error == "Crash"
+
+
+def test_the_plain_path_imports_nothing_that_other_systems_lack():
+    program = """
+import os, select, signal, sys
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios"]))
+del os.fork, os.killpg, select.poll, signal.setitimer, signal.SIGALRM, signal.SIGKILL
+import codefix.sandbox, codefix.sandbox.inside.worker
+assert "codefix.sandbox.inside.kernel" not in sys.modules
+"""
+    assert psutil.Popen([sys.executable, "-c", program]).wait() == 0

@@ -125,6 +125,8 @@ def test_processes_and_threads_are_capped():
 
 def test_the_kernel_holds_that_cap_even_for_root(namespaces):
     assert execute(STARTS_THREADS).failure.message == "can't start new thread"
+    starts_processes = f"import subprocess\nkept = [subprocess.Popen(['sleep', '99']) for _ in range({limits.TASKS})]"
+    assert execute(starts_processes).failure.error == "BlockingIOError"
 
 
 def test_disk_is_capped():

@@ -120,6 +120,9 @@ def test_failures_outside_a_test_body_count():
         def test_start(bad_start): pass
         def test_end(bad_end): pass
         def test_unknown(nothing): pass
+        @pytest.mark.filterwarnings("error")
+        def test_warning():
+            __import__("warnings").warn("old")
         def test_part(subtests):
             with subtests.test():
                 assert 1 == 2
@@ -133,7 +136,7 @@ def test_failures_outside_a_test_body_count():
     )
     assert set(outcomes(suite).values()) == {"failed"}
     errors = [failure.error for failure in problems(suite).values()]
-    assert errors == ["KeyError", "OSError", "FixtureLookupError", *["AssertionError"] * 3]
+    assert errors == ["KeyError", "OSError", "FixtureLookupError", "UserWarning", *["AssertionError"] * 3]
     assert "fixture 'nothing' not found" in problems(suite)["test_unknown"].message
 
 
@@ -172,6 +175,14 @@ def test_only_fail_fast_and_trace():
     chosen = run(tests, solution, only=[("test_solution.py", "test_1"), ("test_solution.py", "test_9")])
     assert outcomes(chosen) == {"test_1": "passed", "test_9": "failed"}
     assert run(tests, solution, trace="solution.py").lines_run == {1, 2, 4}
+
+
+def test_a_sandbox_reuses_compiled_tests_only_while_their_text_is_the_same():
+    sandbox = Sandbox()
+    first, again = (run(TEST_ADD, ADD.replace("+", "-"), sandbox) for _ in range(2))
+    assert first == again and "where -1 = add(1, 2)" in again.tests[0].failure.message
+    assert run(TEST_ADD, ADD, sandbox).passed
+    assert not run(TEST_ADD.replace("3", "4"), ADD, sandbox).passed
 
 
 def test_execute_imports_the_module():

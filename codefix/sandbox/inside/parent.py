@@ -12,7 +12,6 @@ import signal
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any, NoReturn
 
 from . import confinement, kernel, limits
@@ -31,7 +30,15 @@ def main(plan: dict[str, Any]) -> None:
         sys.exit(str(error))
     from . import worker  # Late, so that a system without namespaces is known at once.
 
-    serve = partial(worker.serve, worker.prepare(JOB_FOLDER), seal=partial(confinement.seal, as_nobody=as_nobody))
+    harness = worker.prepare(JOB_FOLDER)
+
+    def serve(marker: str, waiting: int) -> None:
+        def seal(attachments: list[str]) -> None:
+            os.close(waiting)
+            confinement.seal(attachments, as_nobody=as_nobody)
+
+        worker.serve(harness, marker, seal)
+
     own_namespace = os.open("/proc/self/ns/pid", os.O_RDONLY)
     requests = socket.socket(fileno=0)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -53,17 +60,21 @@ def main(plan: dict[str, Any]) -> None:
             os.close(descriptor)
 
 
-def _supervise(plan: dict[str, Any], marker: str, serve: Callable[[str], None]) -> NoReturn:
+def _supervise(plan: dict[str, Any], marker: str, serve: Callable[[str, int], None]) -> NoReturn:
     """Process 1 of a run. When it ends, the kernel ends every other process of the run."""
     channel = Channel(1, marker)
     try:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         os.setsid()
         confinement.enter_run(plan)
+        until_needed, waiting = os.pipe()
         worker = os.fork()
         if worker == 0:
-            serve(marker)
+            os.close(until_needed)
+            serve(marker, waiting)
+        os.close(waiting)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+        os.read(until_needed, 1)  # A spare worker may wait for hours. It closes the pipe once it has a job.
         _watch(worker, channel)
     except OSError as error:
         channel.send("unable", reason=str(error))

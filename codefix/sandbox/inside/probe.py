@@ -16,6 +16,6 @@ if __name__ == "__main__":
         "prefix": sys.prefix,
         "base_prefix": getattr(sys, "base_prefix", sys.prefix),
         "standard_library": sysconfig.get_path("stdlib"),
-        "sites": [folder for folder in sites if os.path.isdir(folder)],
+        "sites": [folder for folder in sites if os.path.isdir(folder) and folder.endswith("-packages")],
     }
     sys.stdout.write("\n" + json.dumps(facts))

@@ -1,6 +1,8 @@
 """Compiles a test file with pytest's assertion rewriting, and with the hooks that the guards need."""
 
 import ast
+import base64
+import marshal
 from dataclasses import dataclass, field
 from types import CodeType
 from typing import Any
@@ -34,6 +36,15 @@ def compile_tests(source: str, path: str, config: pytest.Config) -> tuple[CodeTy
             node.comparators = [_inspected(operand) for operand in node.comparators]
     _Rewriter(path, config, source.encode("utf-8", "replace")).run(tree)
     return compile(tree, path, "exec", dont_inherit=True), outline
+
+
+def pack(code: CodeType, outline: Outline) -> str:
+    return base64.b64encode(marshal.dumps((code, outline.expected, outline.announcing))).decode()
+
+
+def unpack(text: str) -> tuple[CodeType, Outline]:
+    code, *fields = marshal.loads(base64.b64decode(text))
+    return code, Outline(*fields)
 
 
 def _outline(body: list[ast.stmt], prefix: str, outline: Outline, *, collected: bool) -> None:

@@ -7,24 +7,23 @@ are left out: they take most of the time of a small run.
 import importlib
 import inspect
 import os
-import sys
-import threading
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import pytest
 from _pytest.assertion import util
-from _pytest.config import _prepareconfig
+from _pytest.config import _prepareconfig, parse_warning_filter
 from _pytest.mark.structures import get_unpacked_marks
 from _pytest.skipping import xfailed_key
 from _pytest.tmpdir import tmppath_result_key
 
 from .project import Project, module_name
-from .rewriting import ENTER, INSPECT, Outline, compile_tests
+from .rewriting import ENTER, INSPECT, Outline, compile_tests, pack, unpack
 from .steps import Step, Steps
 from .tampering import Watchlist
+from .tracing import trace
 from .wildcards import Inspector, guard_unittest
 
 _UNUSED_PLUGINS = (
@@ -78,17 +77,20 @@ class Harness:
         project.install()
         job = {"test_files": ["test_warm_up.py"], "timeout": 600, "trace": None, "only": None, "fail_fast": False}
         for _ in range(3):
-            self.run(project, Steps(lambda event, **fields: None, project), job)
+            self.run(project, Steps(lambda event, **fields: None, project), job | {"compiled": {}})
         project.uninstall()
 
     def run(self, project: Project, steps: Steps, job: dict[str, Any]) -> None:
         self._project, self._steps, self._inspect = project, steps, Inspector(project)
         self._outlines: dict[str, Outline] = {}
-        new_lines = _trace(project.path(job["trace"])) if job["trace"] else list
+        self._compile_errors: dict[str, Exception] = {}
+        new_lines = trace(project.path(job["trace"])) if job["trace"] else list
         tests = []
         for file in job["test_files"]:
             found: dict[str, pytest.Item | None] = {}
             with steps.begin(["file", file], job["timeout"]) as step:
+                if file == job["test_files"][0]:
+                    self._compile_all(job)
                 found = self._collect(file)
             if step.outcome == "skipped":
                 found = dict.fromkeys(self._outlines.get(file, Outline()).expected or [file])
@@ -108,19 +110,35 @@ class Harness:
             if step.finish(lines=new_lines()) != "passed" and job["fail_fast"]:
                 return
 
+    def _compile_all(self, job: dict[str, Any]) -> None:
+        """Before any of the job's code runs, so that CodeFix can trust the result and hand it to later runs."""
+        project, fresh = self._project, {}
+        for file in project.test_files:
+            try:
+                known = unpack(job["compiled"][file]) if file in job["compiled"] else None
+                if known is None or known[0].co_filename != project.path(file):
+                    known = compile_tests(project.files[file], project.path(file), self._config)
+                    fresh[file] = pack(*known)
+            except Exception as error:
+                self._compile_errors[file] = error
+            else:
+                project.prepared[file] = known[0], {INSPECT: self._inspect, ENTER: self._entered.add}
+                self._outlines[file] = known[1]
+        self._steps.send("compiled", files=fresh)
+
     def _import(self, file: str) -> Any:
-        project = self._project
-        code, self._outlines[file] = compile_tests(project.files[file], project.path(file), self._config)
-        project.prepared[file] = code, {INSPECT: self._inspect, ENTER: self._entered.add}
-        sys.modules.pop(module_name(file), None)  # Another test file may have imported it, without the hooks.
+        if file in self._compile_errors:
+            raise self._compile_errors[file]
         return importlib.import_module(module_name(file))
 
     def _collect(self, file: str) -> dict[str, pytest.Item | None]:
         """A test that the source defines and pytest did not find has no item."""
         if "conftest.py" in self._project.files and not self._config.pluginmanager.has_plugin("job"):
             self._config.pluginmanager.register(self._import("conftest.py"), "job")
+        if file not in self._outlines and file not in self._compile_errors:
+            raise NotRun("Time ran out while an earlier test file was being read.")
         module = self._import(file)
-        self.watchlist.check()
+        self.watchlist.check(vars(module))
         node = pytest.Module.from_parent(self._session, path=Path(self._project.path(file)))
         node.obj = module
         node.own_markers.extend(get_unpacked_marks(module))
@@ -134,7 +152,10 @@ class Harness:
         self._inspect.forget()
         item.stash[tmppath_result_key] = {}  # pytest's reports would make this, and `tmp_path` reads it.
         hooks = self._config.hook
-        with step:
+        with step, warnings.catch_warnings():
+            for mark in reversed(list(item.iter_markers("filterwarnings"))):
+                for rule in mark.args:
+                    warnings.filterwarnings(*parse_warning_filter(rule, escape=False))
             hooks.pytest_runtest_setup(item=item)
             hooks.pytest_runtest_call(item=item)
         for caught in getattr(item, "_excinfo", None) or ():  # unittest hands over its exceptions without raising.
@@ -205,27 +226,3 @@ def _apply_xfail(step: Step, item: pytest.Item) -> None:
         step.failure = {"error": "XFailed", "message": mark.reason or "The test is marked as expected to fail."}
     elif mark and mark.strict and step.outcome == "passed":
         step.record(pytest.fail.Exception("The test passed, though it is strictly marked as expected to fail."))
-
-
-def _trace(path: str) -> Callable[[], list[int]]:
-    """Starts to note the lines of one file that run. The result gives those not yet given."""
-    seen: set[int] = set()
-    given: set[int] = set()
-
-    def on_line(frame: FrameType, event: str, argument: object) -> Any:
-        if event == "line":
-            seen.add(frame.f_lineno)
-        return on_line
-
-    def on_call(frame: FrameType, event: str, argument: object) -> Any:
-        return on_line if frame.f_code.co_filename == path else None
-
-    def new_lines() -> list[int]:
-        sys.settrace(on_call)  # Python drops a tracer in which an exception was raised, as by deep recursion.
-        fresh = seen - given
-        given.update(fresh)
-        return list(fresh)
-
-    threading.settrace(on_call)
-    sys.settrace(on_call)
-    return new_lines

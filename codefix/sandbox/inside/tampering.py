@@ -59,8 +59,13 @@ class Watchlist:
                 changed.append(f"pytest.{function.__name__}")
         return changed
 
-    def check(self) -> None:
-        if changed := self.restore():
+    def check(self, test_names: dict[str, Any] | None = None) -> None:
+        """`test_names` is a test module's namespace, in which `from solution import *` can plant a look-alike."""
+        changed = self.restore()
+        for name in ("pytest", "unittest"):
+            if test_names and test_names.get(name, self._modules[name]) is not self._modules[name]:
+                changed.append(name)
+        if changed:
             raise Tampering(f"The code replaced {', '.join(changed)}, which tests rely on. Leave that as it is.")
 
     @contextlib.contextmanager
