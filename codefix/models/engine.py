@@ -54,15 +54,14 @@ class Engine:
             self._lock.release()
 
     def stop(self) -> None:
-        process, client, self.process, self._client = self.process, self._client, None, None
+        # The client keeps no connection open, and another run may still hold it, so it is not closed.
+        process, self.process, self._client = self.process, None, None
         if process:
             process.kill()
             process.wait()
             for pipe in filter(None, (process.stdin, process.stdout)):
                 with suppress(OSError):
                     pipe.close()
-        if client:
-            client.close()
 
     def _start(self, cancel: Flag) -> httpx.Client:
         key = secrets.token_urlsafe()

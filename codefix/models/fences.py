@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from codefix.text import unix_newlines
 
 _TAG = r"(?:think|thinking|reasoning|thought)"
-# A tag counts only at the edge of a line, so that code may hold one in a string.
 _OPENS_THINKING = re.compile(rf"\A\s*<{_TAG}>", re.I)
-_CLOSES_THINKING = re.compile(rf"^[ \t]*</{_TAG}>|</{_TAG}>[ \t]*$|</{_TAG}>(?=```)", re.I | re.M)
+# A quoted tag is one that the reply speaks of.
+_CLOSES_THINKING = re.compile(rf"</{_TAG}>(?![\"']|`(?!``))", re.I)
 _OPENING = re.compile(r"(?P<before>[^`]*?)(?P<fence>`{3,}|(?<![^ \t])~{3,})(?P<info>[^`]*)")
 _FILE = r"(?:[\w.-]+[/\\])*[\w-]+\.(?:py|txt|toml|json|md|cfg|ini|ya?ml|sh|csv)\b"
 _LABEL = re.compile(rf"[\W\d]*(?:(?:file(?:name)?|path|updated|revised|new|in)\b\W*)*({_FILE})\W*(?:\(.*\)\W*)?", re.I)
@@ -29,7 +29,9 @@ def strip_thinking(text: str) -> str:
     """The reply without its think section. One that never closes leaves nothing."""
     text = unix_newlines(text)
     opened = _OPENS_THINKING.match(text)
-    closing = _CLOSES_THINKING.search(text) or (opened and re.search(rf"</{_TAG}>", text, re.I))
+    # Some chat templates supply the opening tag, so a closing one counts by itself, unless code holds it.
+    tags = _CLOSES_THINKING.finditer(text)
+    closing = next((tag for tag in tags if opened or text.count("```", 0, tag.start()) % 2 == 0), None)
     if not closing:
         return "" if opened else text
     rest = text[closing.end() :].lstrip("\n")
@@ -76,7 +78,7 @@ def tidy(code: str) -> str:
 def _find_end(lines: list[str], start: int, fence: str) -> tuple[int, bool]:
     """The line at which a block ends, and whether that line closes it."""
     quote = None
-    in_string = []
+    in_string: list[int] = []
     for at in range(start, len(lines)):
         line = lines[at].strip()
         if line.startswith(fence) or (line.endswith(fence) and fence[0] == "`" and "#" not in line):

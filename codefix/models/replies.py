@@ -24,13 +24,17 @@ _STARTS_CODE = re.compile(
 _ELISION = re.compile(
     r"\b(?:rest|remainder) of (?:the |your )?(?:\w+ )?(?:code|file|module|implementation|functions|methods|class)\b"
     r"(?:\W*$|.*\b(?:same|unchanged|here|before|omitted|as is)\b)"
-    r"|\b(?:code|functions|methods|classes|imports|implementation|everything else|^\W*(?:the )?rest)\b"
+    r"|\b(?:code|functions|methods|classes|imports|implementation|everything else)\b"
     r"(?: (?:is|are|remains?|stays?|left|kept|the))*\W+(?:unchanged|omitted|as before|same(?: as before)?|as is)\W*$"
     r"|^\W*(?:(?:the )?(?:existing|previous|remaining|other) (?:code|functions|methods)(?: here)?\W*\.\.\.\W*"
     r"|(?:\.\.\.|…)\W*(?:existing|previous|remaining|other|rest|unchanged|same)\b.*"
-    r"|(?:same )?as before\W*|your (?:code|implementation) (?:goes )?here\W*)$"
+    r"|(?:same )?as before\W*)$"
     r"|\bomitted for brevity\b",
     re.I,
+)
+#: An ordinary remark when it is about the code below it, and an elision when nothing follows.
+_STANDS_IN = re.compile(
+    r"\b(?:is|are|stays?|remains?|left|rest) (?:unchanged|omitted|the same|(?:the same )?as before)\W*$", re.I
 )
 
 
@@ -55,8 +59,10 @@ def extract_code(text: str, names: Collection[str] = (), *, filename: str = "sol
         own = _own_names(code)
         is_stub = find_elision(code) is not None
         defines = bool(_DEFINITION.search(code))
-        is_usage = not defines and any(_own_names(other.code) & _free_names(code) for other in blocks)
-        sound = _parse(code) is not None
+        only_runs = set(_DEFINITION.findall(code)) <= {("main", "")}
+        is_usage = only_runs and any(_own_names(other.code) & _free_names(code) for other in blocks)
+        # A whole block with a slip in it still counts; a quoted line or an unfinished repeat does not.
+        sound = _parse(code) is not None or (blocks[at].closed and code.count("\n") > 1)
         return bool(own & wanted), defines, not is_usage, sound, not is_stub, len(own & wanted), at if defines else -at
 
     chosen = {max(range(len(blocks)), key=merit)}
@@ -120,9 +126,14 @@ def defined_names(code: str) -> set[str]:
 
 def find_elision(code: str) -> str | None:
     """The comment or placeholder that stands for code which the model left out."""
+    lines = [*code.split("\n"), ""]
     with suppress(tokenize.TokenError, SyntaxError, ValueError):
         for token in tokenize.generate_tokens(io.StringIO(code).readline):
-            if token.type == tokenize.COMMENT and _ELISION.search(token.string[:200]):
+            if token.type != tokenize.COMMENT:
+                continue
+            row, column = token.start
+            stands_alone = not token.line[:column].strip() and not lines[row].strip()
+            if _ELISION.search(token.string[:200]) or (stands_alone and _STANDS_IN.search(token.string)):
                 return token.string
     tree = _parse(code)
     # In a class, `...` may be a real declaration. At the top level only an overload is.
