@@ -136,8 +136,9 @@ def _explain(repo: str, error: Exception) -> HubError:
     )
 
 
-def _endpoint() -> str | None:
-    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
+def _endpoint() -> str:
+    # huggingface_hub reads this once, when it is first used.
+    return os.environ.get("HF_ENDPOINT", "").rstrip("/") or "https://huggingface.co"
 
 
 def _read_timeout() -> float:
