@@ -69,7 +69,7 @@ def streamlit_options(host: str, port: int) -> dict[str, Any]:
 
 
 def _flatten(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    options = {}
+    options: dict[str, Any] = {}
     for name, value in table.items():
         options |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
     return options

@@ -125,8 +125,11 @@ def _show_follow_up(bench: api.Workbench, run_id: str) -> None:
     key = f"answer-{run_id}"
 
     def follow_up() -> None:
-        if open_run_id() == run_id:  # after the first click of two, it no longer is
-            open_run(bench.follow_up(run_id, st.session_state[key]))
+        # The same answer leads to the same run, so a double click starts only one.
+        started, answer = st.session_state.setdefault(f"follow-ups-{run_id}", {}), st.session_state[key]
+        if answer not in started:
+            started[answer] = bench.follow_up(run_id, answer)
+        open_run(started[answer])
 
     with st.form(f"follow-up-{run_id}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         st.text_input("Not quite right? Say what to change", key=key, placeholder="Also handle None")
@@ -137,7 +140,7 @@ def _show_follow_up(bench: api.Workbench, run_id: str) -> None:
 def _show_test_files(view: RunView) -> None:
     if not view.tests:
         return
-    with st.expander("Test files"):
+    with st.expander("Test files", key="test-files"):
         for remark in view.tests.notes:
             st.html(note(remark))
         for name, source in view.tests.files.items():

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from codefix import api, jobs
-from codefix.errors import InputError
+from codefix.errors import CodeFixError, InputError
 from codefix.web.actions import guarded, open_run, show_refusal
 from codefix.web.examples import EXAMPLES
 from codefix.web.markup import heading, hint, tag
@@ -20,11 +20,12 @@ def fill_once(bench: api.Workbench, run: jobs.Run | None) -> None:
     """Gives a new tab its first choices: after a refresh, those of the run in the address."""
     if "run_ids" in st.session_state:
         return
-    job = run.job if run else jobs.WriteJob(task="", model=bench.default_model())
+    job = run.job if run else jobs.WriteJob(task="", model=_default_model(bench))
     st.session_state.update(
         task=job.task,
         tests=job.tests,
         rules="\n".join(job.constraints),
+        extras_filled=bool(job.tests or job.constraints),
         review=job.review,
         quick=job.quick,
         model=job.model,
@@ -34,6 +35,13 @@ def fill_once(bench: api.Workbench, run: jobs.Run | None) -> None:
         python=job.python or "",
         run_ids={job.task.strip(): run.id} if run else {},
     )
+
+
+def _default_model(bench: api.Workbench) -> str:
+    try:
+        return bench.default_model()
+    except CodeFixError:
+        return ""  # another can be typed in, and otherwise Run says what is wrong with the default
 
 
 def show_limits() -> None:
@@ -72,7 +80,7 @@ def show_task_form(bench: api.Workbench) -> None:
             height=110,
             placeholder="Describe a Python function or class. An example such as add(1, 2) == 3 becomes a test.",
         )
-        with st.expander("Your own tests, rules and sample files"):
+        with st.expander("Your own tests, rules and sample files", expanded=st.session_state["extras_filled"]):
             _show_extras()
         with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
             st.form_submit_button("Run", key="start", type="primary", on_click=guarded("task", partial(_start, bench)))

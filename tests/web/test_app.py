@@ -1,0 +1,36 @@
+"""app.py without a browser."""
+
+from pathlib import Path
+
+from streamlit.testing.v1 import AppTest
+
+from codefix.web.page import _workbench
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+def open_app():
+    _workbench.clear()
+    app = AppTest.from_file(str(APP), default_timeout=120).run()
+    assert not app.exception
+    return app
+
+
+def shown(app):
+    return "".join(element.proto.body for element in app.get("html"))
+
+
+def test_an_unusable_default_model_is_named_and_can_be_replaced(monkeypatch):
+    monkeypatch.setenv("CODEFIX_MODEL", "nonsense:model")
+    app = open_app()
+    assert app.text_input(key="model").value == ""
+    app.text_area(key="task").set_value("Write add(a, b).")
+    assert "nonsense" in shown(app.button(key="start").click().run())
+
+
+def test_a_broken_settings_file_is_named_until_it_is_mended():
+    Path(".env").write_text('GROQ_API_KEY="never closed\n')
+    app = open_app()
+    assert "Line 1 of .env" in shown(app)
+    Path(".env").unlink()
+    assert app.run().text_area(key="task").label == "Task"
