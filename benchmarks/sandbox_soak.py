@@ -4,6 +4,7 @@ python -m benchmarks.sandbox_soak [--runs N] [--at-once N]
 """
 
 import argparse
+import ctypes
 import gc
 import os
 import random
@@ -25,7 +26,7 @@ def test_large():
     assert add(1000, {number}) == 1000 + {number}
 """
 MB = 1024 * 1024
-ALLOWED_GROWTH_MB = 10
+ALLOWED_GROWTH_MB = 3
 
 
 class Kind(NamedTuple):
@@ -65,6 +66,13 @@ def wrong_verdict(number: int) -> str | None:
     return None if is_right else f"run {number} ({name}): {result.status}, {outcomes}: {result.reason}"
 
 
+def return_large_blocks_at_once() -> None:
+    """glibc would keep freed 8 MB logs for each thread. That is no leak, but it swings enough to hide one."""
+    if sys.platform == "linux":
+        mmap_threshold = -3
+        ctypes.CDLL(None).mallopt(mmap_threshold, 128 * 1024)
+
+
 def census(folder: str) -> dict[str, int]:
     time.sleep(1)  # Runs end, and spare workers start, in the background.
     gc.collect()
@@ -83,10 +91,14 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--at-once", type=int, default=8)
     options = parser.parse_args()
+    return_large_blocks_at_once()
 
     def wrong_verdicts(numbers: range) -> list[str]:
+        # One share for each thread: a future for each run would itself show as growth.
+        shares = [numbers[start :: options.at_once] for start in range(options.at_once)]
         with ThreadPoolExecutor(options.at_once) as threads:
-            return [verdict for verdict in threads.map(wrong_verdict, numbers) if verdict]
+            found = threads.map(lambda share: list(filter(None, map(wrong_verdict, share))), shares)
+            return [verdict for verdicts in found for verdict in verdicts]
 
     with tempfile.TemporaryDirectory() as folder:
         tempfile.tempdir = folder

@@ -72,4 +72,4 @@ class Excerpt:
     def text(self) -> str:
         dropped = self._total - len(self._head) - len(self._tail)
         gap = f"\n... {dropped:,} bytes left out ...\n".encode() if dropped else b""
-        return (self._head + gap + self._tail).decode("utf-8", "replace").replace("\0", "\ufffd")
+        return b"".join((self._head, gap, self._tail)).decode("utf-8", "replace").replace("\0", "\ufffd")
