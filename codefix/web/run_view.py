@@ -19,7 +19,7 @@ POLL_SECONDS = {"running": 0.4, "review": 2.0}
 MAX_MATCHES = 50
 # Runs once for each run opened. The pause keeps the second click of a double click off whatever scrolls under it.
 _SCROLL_TO_RUN = """<script>
-setTimeout(() => document.querySelector(".st-key-header")?.scrollIntoView({behavior: "smooth"}), 600);
+setTimeout(() => document.querySelector(".st-key-header")?.scrollIntoView(), 600);
 </script>"""
 
 

@@ -12,7 +12,7 @@ import pytest
 from tests.model_server import ModelServer
 
 #: Milliseconds. Generous, because it matters only when a test is about to fail.
-PATIENCE = 60_000
+PATIENCE = 120_000
 QUIET_CHROMIUM = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -115,9 +115,11 @@ def test_clicks_and_a_refresh_during_attempt_two_leave_one_run(page, model):
     expect(page.get_by_text("test_negative():")).to_be_visible()
     page.reload()
     expect(field(page, "Task")).to_have_value(task)
+    expect(page.locator(".cf-brand")).not_to_be_in_viewport()  # the page has scrolled to the run
     button(page, "Run").click()
     button(page, "Run").click()
     page.get_by_text("Test files").click()
+    expect(page.get_by_text("test_negative():")).to_be_visible()
     release.set()
 
     expect_verdict(page, "Passed")
