@@ -1,5 +1,6 @@
 """What the page's buttons share: the address of the open run, and a place for a refusal to be shown."""
 
+import time
 from collections.abc import Callable
 
 import streamlit as st
@@ -7,12 +8,19 @@ import streamlit as st
 from codefix.errors import CodeFixError
 from codefix.web.markup import note
 
+#: Messages that left the browser before it learned of a new address still carry the old one.
+_ADDRESS_LAG_SECONDS = 3
+
 
 def open_run_id() -> str | None:
+    opened: tuple[str, float] | None = st.session_state.get("opened")
+    if opened and time.monotonic() - opened[1] < _ADDRESS_LAG_SECONDS:
+        return opened[0]
     return st.query_params.get("run") or None
 
 
 def open_run(run_id: str) -> None:
+    st.session_state["opened"] = run_id, time.monotonic()
     st.query_params["run"] = run_id
 
 

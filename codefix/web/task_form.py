@@ -44,6 +44,8 @@ def _default_model(bench: api.Workbench) -> str:
         return ""  # another can be typed in, and otherwise Run says what is wrong with the default
 
 
+# A field that is left by a click on Run reports after that click. As a fragment, it cannot cut the click's work short.
+@st.fragment
 def show_limits() -> None:
     st.html(heading("Model and limits"))
     st.text_input(
