@@ -1,7 +1,5 @@
 """`execute_code`: finds out whether the latest attempt is fit to be tested."""
 
-from codefix.models.replies import find_elision
-
 from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
 from codefix.agents.state import SOLUTION_FILE, State, Update, with_latest
@@ -11,6 +9,7 @@ from codefix.evidence.constraints import violations
 from codefix.evidence.names import names_bound
 from codefix.evidence.special_cases import special_cased
 from codefix.evidence.syntax import parse_any_depth
+from codefix.models.replies import find_elision
 
 
 def execute_code(state: State, services: Services) -> Update:

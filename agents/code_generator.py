@@ -1,10 +1,7 @@
 """`generate_code`: a blind draft, or a repair of the latest attempt after a crash or after failed tests."""
 
-import ast
 import re
 from dataclasses import replace
-
-from codefix.models.replies import defined_names, extract_code, has_closed_block
 
 from codefix.agents.asking import resampled
 from codefix.agents.packages import missing_package_error, missing_packages, stop_if_needed
@@ -12,11 +9,11 @@ from codefix.agents.prompting import brief, fenced, fill, listed
 from codefix.agents.services import Services
 from codefix.agents.state import Attempt, Check, State, Update, failures
 from codefix.events import AttemptWritten, Notice, Purpose
+from codefix.evidence.completion import completed
 from codefix.evidence.condense import headline
-from codefix.evidence.interface import supplied_code
-from codefix.evidence.names import Definition, names_bound, names_read, shape_of
-from codefix.evidence.syntax import parse
+from codefix.evidence.names import respelled, shape_of
 from codefix.models.base import Request
+from codefix.models.replies import defined_names, extract_code, has_closed_block
 from codefix.text import shorten
 
 FRESH_TEMPERATURE = 0.8
@@ -52,7 +49,11 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
 
 def write_solution(request: Request, names: list[str], services: Services) -> str:
     """A package that is not installed costs no attempt: the model is told once, and if it insists the run stops."""
-    code = services.asker.ask_for_code(request, lambda text: extract_code(text, names))
+
+    def extract(text: str) -> str | None:
+        return extract_code(_DEMONSTRATION.sub("", text), names)
+
+    code = services.asker.ask_for_code(request, extract)
     if missing := [name for name in missing_packages(code, services.sandbox) if name not in names]:
         for package in missing:
             stop_if_needed(package, services)
@@ -60,10 +61,12 @@ def write_solution(request: Request, names: list[str], services: Services) -> st
         request = replace(
             resampled(request), prompt=f"{request.prompt} Do not import {listed(missing)}: not installed."
         )
-        code = services.asker.ask_for_code(request, lambda text: extract_code(text, names))
+        code = services.asker.ask_for_code(request, extract)
         if insisted := set(missing) & set(missing_packages(code, services.sandbox)):
             raise missing_package_error(min(insisted), services.sandbox)
-    return _with_supplied_code(code, services.job.task)
+    defined = defined_names(code)
+    code = respelled(code, [name for name in names if name not in defined], defined - set(names))
+    return completed(code, services.job.task)
 
 
 def request_for(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Request:
@@ -78,8 +81,9 @@ def request_for(state: State, services: Services, purpose: Purpose, shown: list[
     else:
         # A small model copies what it is told to avoid.
         memory = _memory(attempts, blind=True) if purpose == "restart" and not small else ""
-        prompt = fill("first_draft", brief=brief(services), memory=memory, defining=defining)
-        shorter = fill("first_draft", brief=brief(services), memory="", defining=defining) if memory else None
+        values = {"brief": brief(services), "defining": defining, "manner": _manner(len(attempts))}
+        prompt = fill("first_draft", memory=memory, **values)
+        shorter = fill("first_draft", memory="", **values) if memory else None
     return Request(
         step="generate_code",
         system=fill("system"),
@@ -111,6 +115,12 @@ def _repair_prompt(purpose: Purpose, attempt: Attempt, shown: list[Check], memor
     )
 
 
+def _manner(earlier_attempts: int) -> str:
+    """Sampling alone often gives the same code again, so each fresh draft is also asked for in another way."""
+    manners = fill("manners").splitlines()
+    return manners[(earlier_attempts - 1) % len(manners)] if earlier_attempts else ""
+
+
 def _memory(attempts: list[Attempt], blind: bool) -> str:
     """What already failed, a line each. Blind drafts hear nothing of generated tests, so that they can judge them."""
     lines = []
@@ -129,16 +139,3 @@ def _is_enough(text: str, names: list[str]) -> bool:
     if names and _DEMONSTRATION.search(text):
         return set(names) <= defined_names(text.removeprefix("```python\n"))
     return has_closed_block(text, names)
-
-
-def _with_supplied_code(code: str, task: str) -> str:
-    """A task that is itself source may bring imports and helpers, which models take as already there."""
-    supplied = supplied_code(task)
-    tree, supplied_tree = parse(code), parse(supplied)
-    if not tree or not supplied_tree or "__future__" in code:
-        return code
-    defined = defined_names(code)
-    helpers = [node for node in supplied_tree.body if isinstance(node, Definition) and node.name not in defined]
-    needed = names_read(ast.Module([*tree.body, *helpers], [])) - names_bound(tree)
-    others = [node for node in supplied_tree.body if not isinstance(node, Definition) and names_bound(node) & needed]
-    return "\n\n\n".join([*(ast.get_source_segment(supplied, node) or "" for node in [*others, *helpers]), code])

@@ -2,8 +2,6 @@
 
 import re
 
-from codefix.models.replies import strip_thinking
-
 from codefix.agents.asking import Halt
 from codefix.agents.code_generator import failure_report
 from codefix.agents.prompting import brief, fenced, fill
@@ -12,17 +10,24 @@ from codefix.agents.state import Attempt, Check, Diagnosis, State, Update, with_
 from codefix.events import Diagnosed
 from codefix.evidence.condense import headline
 from codefix.models.base import Request
+from codefix.models.replies import strip_thinking
 from codefix.text import shorten
 
 _FIELD = re.compile(r"(?im)^[\s*#>\-\d.]*(root cause|lines?(?: at fault)?|fix(?: plan)?|plan|fault)[\s*]*:[\s*]*")
 _MAX_SENTENCE = 500
+_PLANS = {
+    "restart": "Write the solution afresh.",
+    "second_opinion": "Get an independent solution, to learn whether the code or a generated test is wrong.",
+}
 
 
-def analyze_error(state: State, services: Services, shown: list[Check], *, ask_model: bool) -> Update:
-    """The model is asked only when a repair can follow. Otherwise the diagnosis is what was observed."""
+def analyze_error(state: State, services: Services, shown: list[Check], instead: str | None = None) -> Update:
+    """`instead` is the move that follows when no repair can. The model is then not asked, and the facts must do."""
     attempt = state["attempts"][-1].copy()
     diagnosis = _observed(attempt, shown)
-    if ask_model:
+    if instead:
+        diagnosis["plan"] = _PLANS.get(instead, "")
+    else:
         try:
             reply = services.asker.ask(_request(attempt, shown, services))
             if reply.finish != "cut":

@@ -3,8 +3,6 @@
 import ast
 import re
 
-from codefix.models.replies import extract_tests
-
 from codefix.agents.asking import Halt, resampled
 from codefix.agents.packages import missing_packages, stop_if_needed
 from codefix.agents.prompting import brief, fill, listed
@@ -15,14 +13,18 @@ from codefix.evidence.examples import examples_as_tests, read_examples
 from codefix.evidence.inputs import literal_calls, vary
 from codefix.evidence.interface import requested_names
 from codefix.evidence.names import is_test, is_test_class, names_taken_from
-from codefix.evidence.stub import is_broken, stub_for, vouches
+from codefix.evidence.scenarios import scenarios
+from codefix.evidence.stub import is_broken, stub_for, vouches, vouching
 from codefix.evidence.suite import Suite, clean_suite, without_tests
 from codefix.evidence.syntax import parse
 from codefix.models.base import Request
+from codefix.models.replies import extract_tests
 from codefix.sandbox.reports import SuiteRun
 from codefix.text import counted
 
 _SMALL_MODEL_ASSERTIONS = 5
+_SMALL_MODEL_STORIES = 3
+_SMALL_MODEL_CHARACTERS = 900
 
 
 def generate_tests(state: State, services: Services) -> Update:
@@ -92,10 +94,18 @@ def _request(names: list[str], services: Services) -> Request:
 
 
 def _has_enough_tests(text: str, small: bool) -> bool:
-    whole_assertions = [line for line in re.findall(r"(?m)^\s*(assert .*)\n", text) if parse(line)]
-    if small and len(whole_assertions) >= _SMALL_MODEL_ASSERTIONS and text.rstrip(" ").endswith("\n"):
+    """A small model goes on writing tests until it is stopped."""
+    if text.count("```") == 2 and "assert" in text:
         return True
-    return bool(whole_assertions) and text.count("```") == 2
+    tree = parse(text.removeprefix("```python")) if small and text.rstrip(" ").endswith("\n") else None
+    assertions = sum(isinstance(node, ast.Assert) for node in ast.walk(tree)) if tree else 0
+    if assertions and len(text) > _SMALL_MODEL_CHARACTERS and "assert" in text.rpartition("\ndef ")[2]:
+        return True
+    if re.search(r"(?m)^\s+\w+\.\w+\(", text):
+        # A test that works on an object makes its point in its last lines, so it is not cut short.
+        between_tests = text.endswith("\n\n") and "assert" in text.rpartition("\ndef ")[2]
+        return bool(assertions) and between_tests and text.count("\ndef test") >= _SMALL_MODEL_STORIES
+    return assertions >= _SMALL_MODEL_ASSERTIONS
 
 
 def _vetted(suite: Suite, services: Services) -> Suite | None:
@@ -116,15 +126,11 @@ def _vetted(suite: Suite, services: Services) -> Suite | None:
 def _survey(files: dict[str, str], names: list[str], services: Services) -> Update:
     """What the later steps need to know about these tests."""
     names = _merged(names, files)
-    vouching = []
-    if files:
-        run = _against_stub(files, names, services)
-        vouching = [f"{t.file}::{t.name}" for t in run.tests if vouches(t, files[t.file])]
-        # A file of the user's that cannot even be loaded with the stub depends on the solution throughout.
-        vouching += [file for file in run.broken_files if file != EXAMPLES_FILE]
+    vouchers = vouching(_against_stub(files, names, services), files) if files else []
     functions = [name for name in names if not name[0].isupper()]
     calls = list(dict.fromkeys(call for source in files.values() for call in literal_calls(source, functions)))
-    return {"test_files": files, "names": names, "vouching": vouching, "calls": calls, "probes": vary(calls)}
+    probes = vary(calls) + scenarios(files.values(), [name for name in names if name not in functions])
+    return {"test_files": files, "names": names, "vouching": vouchers, "calls": calls, "probes": probes}
 
 
 def _against_stub(files: dict[str, str], names: list[str], services: Services) -> SuiteRun:

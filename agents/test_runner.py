@@ -19,7 +19,7 @@ def run_tests(state: State, services: Services) -> Update:
         printed = services.redact(run.printed)
         reports = [*run.tests, *(TestReport(file, file, "failed", why) for file, why in run.broken_files.items())]
         for report in reports:
-            stop_if_needed(report.failure and report.failure.missing_module, services)
+            stop_if_needed(report.failure.missing_module if report.failure else None, services)
         attempt["checks"] = [_check(report, state, services) for report in reports]
     services.emit(AttemptTested(attempt=attempt["number"], tests=[*map(as_result, attempt["checks"])], printed=printed))
     return with_latest(state, attempt)

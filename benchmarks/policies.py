@@ -62,7 +62,7 @@ class _Baseline:
         state, services = self.state, self.services
         shown = failures(state["attempts"][-1])[: 1 if services.asker.small else 3] if state["attempts"] else []
         if purpose in ("after_crash", "after_failure"):
-            state.update(analyze_error(state, services, shown, ask_model=True))
+            state.update(analyze_error(state, services, shown))
         state.update(generate_code(state, services, purpose, shown))
         state.update(execute_code(state, services))
         if state["test_files"] and not state["attempts"][-1]["error"]:

@@ -42,5 +42,6 @@ def humaneval_tasks(path: Path) -> list[Task]:
 @cache
 def is_right(code: str, hidden_tests: str) -> bool:
     # A module of its own keeps pytest from rewriting megabytes of test data.
-    files = {"solution.py": code, "hidden.py": hidden_tests, "test_hidden.py": "from hidden import test_hidden\n"}
+    test = "def test_all():\n    import hidden\n\n    hidden.test_hidden()\n"
+    files = {"solution.py": code, "hidden.py": hidden_tests, "test_hidden.py": test}
     return bool(code) and Sandbox(timeout=60).run_tests(files, ["test_hidden.py"]).passed

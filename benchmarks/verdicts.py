@@ -15,8 +15,6 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from tests.model_server import ModelServer
-
 from benchmarks.policies import POLICIES
 from benchmarks.reply_cache import CachedModel
 from benchmarks.tasks import Task, example_tasks, humaneval_tasks, is_right, read_records
@@ -24,6 +22,7 @@ from codefix.errors import CodeFixError
 from codefix.models import open_model, resolve_model
 from codefix.models.base import Model
 from codefix.settings import load_settings
+from tests.model_server import ModelServer
 
 Row = dict[str, Any]
 #: Each task, with what gives one policy its model.

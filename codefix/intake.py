@@ -9,6 +9,8 @@ from pathlib import Path
 
 from codefix.errors import InputError
 from codefix.evidence.constraints import parse_constraint, read_constraints
+from codefix.evidence.names import is_test
+from codefix.evidence.syntax import parse_any_depth
 from codefix.jobs import MAX_ATTACHED_BYTES, MAX_SOURCE_CHARACTERS, MAX_TASK_CHARACTERS, check_text
 from codefix.settings import Settings
 from codefix.text import storable, unix_newlines
@@ -39,6 +41,14 @@ def take_tests(tests: str) -> str:
     except (RecursionError, MemoryError):
         raise InputError("The test file is nested too deeply for Python to read. Simplify it.") from None
     return tests
+
+
+def take_given_tests(tests: str, settings: Settings) -> str:
+    """A file with no test would be passed over in silence, though the user counts on it."""
+    tests = take_tests(tests)
+    if not any(map(is_test, ast.walk(parse_any_depth(tests) or ast.Pass()))):
+        raise InputError("The test file holds no test. Put its assertions in functions named test_something.")
+    return settings.redact(tests)
 
 
 def take_constraints(task: str, added: Iterable[str] | str) -> list[str]:

@@ -98,7 +98,7 @@ class Workbench:
         intake.check_attachments(attachments, settings)
         job = WriteJob(
             task=task,
-            tests="" if tests is None else settings.redact(intake.take_tests(tests)),
+            tests="" if tests is None else intake.take_given_tests(tests, settings),
             model=resolve_model(model, settings),
             max_attempts=max_attempts,
             timeout=timeout,

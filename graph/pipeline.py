@@ -81,8 +81,9 @@ def _generate_code(state: State, services: Services) -> Update:
 def _analyze_error(state: State, services: Services) -> Update:
     judgement = judge(state)
     shown = policy.failures_to_show(state["attempts"][-1], judgement, _limits())
-    ask_model = not judgement.passing and policy.may_repair(state, judgement, _limits())
-    return error_analyzer.analyze_error(state, services, shown, ask_model=ask_model)
+    if not judgement.passing and policy.may_repair(state, judgement, _limits()):
+        return error_analyzer.analyze_error(state, services, shown)
+    return error_analyzer.analyze_error(state, services, shown, instead=policy.next_move(state, judgement, _limits()))
 
 
 def _compare_solutions(state: State, services: Services) -> Update:

@@ -8,7 +8,7 @@ from codefix.evidence.inputs import literal_calls
 from codefix.evidence.names import Definition, names_bound
 from codefix.evidence.special_cases import special_cased
 from codefix.evidence.strength import Subject, measure
-from codefix.evidence.stub import stub_for, vouches
+from codefix.evidence.stub import stub_for, vouching
 from codefix.evidence.syntax import parse
 from codefix.results import Evidence, Status, TestResult
 from codefix.sandbox import Sandbox
@@ -47,7 +47,7 @@ def _verdict(files: dict[str, str], file: str, sandbox: Sandbox, constraints: li
     tree = parse(code)
     functions = [node.name for node in tree.body if isinstance(node, Definition)] if tree else []
     stubbed = sandbox.run_tests({**files, file: stub_for(names_bound(tree) if tree else ())}, [TESTS_FILE])
-    if not stubbed.broken_files and not any(vouches(report, tests) for report in stubbed.tests):
+    if not vouching(stubbed, files):
         reason = (
             "The tests prove nothing, since they do not notice when the code only returns None: "
             "import the code in them, and assert its results."

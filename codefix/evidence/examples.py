@@ -115,10 +115,13 @@ def _settled(claims: list[Claim], task: str) -> list[Claim]:
             by_call.setdefault(ast.dump(call), []).append(claim)
     settled = []
     for rivals in by_call.values():
-        since = max((start for start in corrections if start <= rivals[-1].position), default=0)
+        # A correction that only names the call, as in "f(2) is wrong", withdraws the example too.
+        call_text = "".join(rivals[0].call.split())
+        naming = [start for start in corrections if call_text in "".join(task[start:].split())]
+        since = max([0, *naming, *(start for start in corrections if start <= rivals[-1].position)])
         standing = [claim for claim in rivals if claim.position >= since]
         answers = [item.outcome.value if isinstance(item.outcome, Literal) else {item.outcome} for item in standing]
-        if all(answer == answers[0] for answer in answers):
+        if answers and all(answer == answers[0] for answer in answers):
             settled.append(standing[0])
     return settled
 

@@ -1,7 +1,10 @@
 """Which names a piece of Python defines, reads and imports, and which of its definitions are tests."""
 
 import ast
+import difflib
 import hashlib
+import re
+from collections.abc import Collection
 from typing import TypeGuard
 
 from codefix.evidence.syntax import Function, parse
@@ -71,6 +74,14 @@ def names_taken_from(module: str, source: str) -> list[str]:
             case ast.Attribute(value=ast.Name(id=owner)) if owner in aliases and not node.attr.startswith("__"):
                 names.append(node.attr)
     return list(dict.fromkeys(names))
+
+
+def respelled(source: str, wanted: Collection[str], unknown: Collection[str]) -> str:
+    """Small models mistype long names. An unknown name that is nearly a wanted one becomes it."""
+    for name in unknown:
+        if name not in wanted and (close := difflib.get_close_matches(name, wanted, n=1, cutoff=0.87)):
+            source = re.sub(rf"(?<![\w.'\"]){name}(?=\()", close[0], source)
+    return source
 
 
 def shape_of(code: str) -> str:

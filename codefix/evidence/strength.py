@@ -18,6 +18,7 @@ STRONG_KILL_RATE = 0.8
 _WORKERS = 2
 _SLOWDOWN_THAT_KILLS = 3
 _SHORTEST_TIMEOUT = 0.25
+_LONGEST_TRACED_TEST = 3.0
 
 
 @dataclass(frozen=True)
@@ -35,18 +36,30 @@ def measure(subject: Subject, sandbox: Sandbox, *, quick: bool, weaknesses: Sequ
     """`weaknesses` are those that the caller knows of already."""
     code = subject.files[subject.file]
     started = time.monotonic()
-    traced = sandbox.run_tests(subject.files, subject.test_files, trace=subject.file, only=subject.only)
+    traced = sandbox.run_tests(
+        subject.files,
+        subject.test_files,
+        timeout=min(sandbox.timeout, _LONGEST_TRACED_TEST),
+        trace=subject.file,
+        only=subject.only,
+        fail_fast=True,
+    )
     suite_seconds = time.monotonic() - started
+    weak = list(weaknesses)
+    if not traced.passed:
+        failures = [*traced.broken_files.values(), *(test.failure for test in traced.tests if test.failure)]
+        if any(failure.error == "Timeout" for failure in failures):
+            weak.append("The tests are too slow to measure which lines they run, or which breaks they notice.")
+        else:
+            weak.append("The tests did not all pass a second time, so they may depend on chance or on timing.")
+        return Evidence(strength="weak", weaknesses=weak)
     lines = executable_lines(code)
     uncovered = sorted(lines - traced.lines_run)
     coverage = 1 - len(uncovered) / len(lines) if lines else 1.0
-    weak = list(weaknesses)
-    if not traced.passed:
-        weak.append("The tests did not all pass a second time, traced: they may depend on chance or on timing.")
     if coverage < STRONG_COVERAGE:
         weak.append(f"The tests run only {coverage:.0%} of the lines.")
 
-    mutants = [] if quick or not traced.passed else make_mutants(code, MAX_MUTANTS)
+    mutants = [] if quick else make_mutants(code, MAX_MUTANTS)
     verdicts = _try_mutants(mutants, subject, sandbox, suite_seconds)
     survivors = [Survivor(line=m.line, original=m.original, mutated=m.mutated) for m, killed in verdicts if not killed]
     if quick:
@@ -57,7 +70,7 @@ def measure(subject: Subject, sandbox: Sandbox, *, quick: bool, weaknesses: Sequ
         weak.append(f"The tests miss {len(survivors)} of {counted(len(verdicts), 'deliberate break')} of the code.")
     return Evidence(
         strength="weak" if weak else "strong",
-        coverage=round(coverage, 3) if traced.passed else None,
+        coverage=round(coverage, 3),
         uncovered_lines=uncovered,
         mutants=len(verdicts),
         mutants_killed=len(verdicts) - len(survivors),

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from codefix.evidence.assertions import asserts_something
 from codefix.evidence.names import Definition, is_test, names_read
 from codefix.evidence.syntax import parse
-from codefix.sandbox.reports import TestReport
+from codefix.sandbox.reports import SuiteRun, TestReport
 
 # It returns None and does not raise: a stub that raised would also fail tests that assert nothing.
 _STUB = """\
@@ -44,6 +44,14 @@ def __getattr__(name):
 
 def stub_for(names: Iterable[str]) -> str:
     return f"{_STUB}__all__ = {sorted(names)!r}\n"
+
+
+def vouching(against_stub: SuiteRun, files: Mapping[str, str]) -> list[str]:
+    """`file::name` of each test that says something about a solution, and `file` where all of its tests may."""
+    tests = [f"{test.file}::{test.name}" for test in against_stub.tests if vouches(test, files[test.file])]
+    # A file that uses the solution as it loads cannot be tried on the stub, and is judged by its text.
+    unloadable = [file for file in against_stub.broken_files if asserts_something(parse(files[file]) or ast.Pass())]
+    return tests + unloadable
 
 
 def vouches(report: TestReport, source: str) -> bool:

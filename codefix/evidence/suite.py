@@ -16,6 +16,7 @@ from codefix.evidence.names import (
     names_bound,
     names_read,
     names_taken_from,
+    respelled,
 )
 from codefix.evidence.syntax import Function, parse
 from codefix.text import counted
@@ -37,12 +38,14 @@ class Suite:
 def clean_suite(source: str, requested: list[str], task: str, unavailable: Collection[str] = ()) -> Suite:
     """`requested` is what the task names, if anything. Imports of `unavailable` packages go, with the tests on them."""
     notes = []
-    body, unreadable = _readable_statements(source)
+    module = ast.Module(_readable_statements(source)[0], [])
+    unknown = names_read(module) - names_bound(module) - _KNOWN_NAMES
+    body, unreadable = _readable_statements(respelled(source, requested, unknown))
     if unreadable:
         notes.append(f"Dropped {counted(unreadable, 'part')} of the tests that Python cannot read.")
     names = _solution_names(body, requested, task)
     remover = _CopyRemover(names, unavailable)
-    body = remover.visit(ast.Module(body, [])).body
+    remover.visit(ast.Module(body, []))  # changes the list in place
     if remover.copies:
         notes.append(f"Removed the tests' own copy of {', '.join(remover.copies)}, so that they use the solution.")
     body = _script_as_tests(body, names)
@@ -113,7 +116,7 @@ class _CopyRemover(ast.NodeTransformer):
         self._unavailable = unavailable
         self.copies: list[str] = []
 
-    def visit(self, node: ast.AST) -> ast.AST | None:  # type: ignore[override]
+    def visit(self, node: ast.AST) -> ast.AST | None:
         match node:
             case (
                 ast.FunctionDef(name=name)
@@ -134,9 +137,13 @@ class _CopyRemover(ast.NodeTransformer):
                 unwanted = {*self._unavailable, *self._names}
                 node.names = [alias for alias in node.names if alias.name.partition(".")[0] not in unwanted]
                 return node if node.names else None
+        blocks = [
+            block for name in ("body", "finalbody") if isinstance(block := getattr(node, name, None), list) and block
+        ]
         self.generic_visit(node)
-        if not isinstance(node, ast.Module) and getattr(node, "body", None) == []:
-            node.body = [ast.Pass()]  # type: ignore[attr-defined]
+        for block in blocks:
+            if not block and not isinstance(node, ast.Module):
+                block.append(ast.Pass())
         return node
 
 

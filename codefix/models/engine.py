@@ -20,6 +20,9 @@ from codefix.errors import SetupError
 from codefix.models import background
 from codefix.text import shorten
 
+# OpenMP's threads wait for each other by spinning. With its default, the model all but stops beside other work.
+_BRIEF_SPINNING = {"GOMP_SPINCOUNT": "3000"}
+
 
 @dataclass(frozen=True)
 class Tuning:
@@ -27,7 +30,8 @@ class Tuning:
 
     prompt_cache: bool = True
     stop_early: bool = True
-    speculation: bool = True
+    #: Off, since on a processor a wrong guess costs nearly as much as a right one saves.
+    speculation: bool = False
 
 
 class Engine:
@@ -80,7 +84,7 @@ class Engine:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                env={name: value for name, value in os.environ.items() if not name.endswith(("_KEY", "_TOKEN"))},
+                env=_BRIEF_SPINNING | {k: v for k, v in os.environ.items() if not k.endswith(("_KEY", "_TOKEN"))},
                 # Ctrl+C is for the parent to handle.
                 start_new_session=True,
             )

@@ -207,3 +207,12 @@ def test_a_solution_that_ends_by_showing_a_plot_does_not_hang_and_keeps_the_call
     )
     result = codefix.write(TASK, quick=True, timeout=120)
     assert result.status == "passed" and "plt.show()" in result.code
+
+
+def test_forgotten_standard_types_and_a_tasks_own_helpers_cost_no_attempt(serve):
+    task = 'import math\n\ndef half(n):\n    return math.floor(n / 2)\n\ndef halves(values):\n    """Half of each."""\n'
+    code = "def halves(values: List[int]):\n    return list(deque(map(half, values)))"
+    serve([suite("halves", "halves([4, 7]) == [2, 3]")], [block(code)])
+    result = codefix.write(task, max_attempts=1)
+    assert result.status == "passed"
+    assert result.code.startswith("from collections import deque\nfrom typing import List\nimport math\n\n\ndef half(")

@@ -160,11 +160,13 @@ def test_tests_that_the_user_edits_in_review_count_as_given(serve):
     assert [test.origin for test in result.tests] == ["generated", "generated", "given"]
 
 
-def test_an_answer_goes_on_from_the_finished_code_and_can_correct_an_example(serve):
+@pytest.mark.parametrize(("answer", "given"), [("add(1, 2) should return 3", 1), ("The case add(1,2) is wrong.", 0)])
+def test_an_answer_goes_on_from_the_finished_code_and_overrules_an_example(serve, answer, given):
     serve([suite("add", "add(7, 0) == 7")], [WRONG])
     workbench = api.Workbench()
     first = workbench.wait(workbench.start(f"{TASK} add(1, 2) == -1", quick=True))
     server = serve([TESTS], [RIGHT])
-    second = workbench.wait(workbench.follow_up(first.id, "That case is wrong: add(1, 2) == 3"))
+    second = workbench.wait(workbench.follow_up(first.id, answer))
     assert (first.status, second.status) == ("passed", "passed")
-    assert "a - b" in server.asked("generate_code")[0].prompt and "== 3" in second.files["test_examples.py"]
+    assert "a - b" in server.asked("generate_code")[0].prompt
+    assert [test.origin for test in second.tests].count("given") == given
