@@ -35,7 +35,7 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
         code=code,
         shape=shape,
         lineage=parent["lineage"] if parent else number,
-        saw_generated=bool(parent and (parent["saw_generated"] or any(c["origin"] == "generated" for c in shown))),
+        saw_generated=parent is not None and _sees_generated(parent, shown),
         repeat_of=twin["number"] if twin else None,
         error=twin["error"] if twin else "",
         error_lines=twin["error_lines"] if twin else [],
@@ -74,7 +74,8 @@ def request_for(state: State, services: Services, purpose: Purpose, shown: list[
     defining = f", defining {listed(names)}" if names else ""
     shorter = None
     if purpose in ("after_crash", "after_failure"):
-        prompt = _repair_prompt(purpose, attempts[-1], shown, _memory(attempts[:-1], blind=False), services)
+        memory = _memory(attempts[:-1], blind=not _sees_generated(attempts[-1], shown))
+        prompt = _repair_prompt(purpose, attempts[-1], shown, memory, services)
         shorter = _repair_prompt(purpose, attempts[-1], shown[:1], "", services)
     elif purpose == "first_draft" and services.job.earlier_code:
         prompt = fill("revision", brief=brief(services), code=fenced(services.job.earlier_code), defining=defining)
@@ -103,6 +104,10 @@ def failure_report(attempt: Attempt, shown: list[Check]) -> str:
     return "\n\n".join(f"{check['name']} ({check['outcome']}):\n{check['detail']}" for check in shown)
 
 
+def _sees_generated(parent: Attempt, shown: list[Check]) -> bool:
+    return parent["saw_generated"] or any(check["origin"] == "generated" for check in shown)
+
+
 def _repair_prompt(purpose: Purpose, attempt: Attempt, shown: list[Check], memory: str, services: Services) -> str:
     diagnosis = attempt["diagnosis"]
     return fill(
@@ -122,7 +127,7 @@ def _manner(earlier_attempts: int) -> str:
 
 
 def _memory(attempts: list[Attempt], blind: bool) -> str:
-    """What already failed, a line each. Blind drafts hear nothing of generated tests, so that they can judge them."""
+    """What already failed, a line each. Blind attempts hear nothing of generated tests, so that they can judge them."""
     lines = []
     for attempt in attempts:
         failed = [check for check in failures(attempt) if check["origin"] == "given" or not blind]
@@ -130,7 +135,7 @@ def _memory(attempts: list[Attempt], blind: bool) -> str:
             continue
         what = headline(attempt["error"] or failed[0]["detail"])
         cause = attempt["diagnosis"]["root_cause"] if attempt["diagnosis"] else what
-        lines.append(f"- {shorten(what, 120)}" + ("" if what in cause else f" ({shorten(cause, 160)})"))
+        lines.append(f"- {shorten(what, 160)}" + ("" if what in cause else f" ({shorten(cause, 160)})"))
     recent = list(dict.fromkeys(lines))[-_REMEMBERED_ATTEMPTS:]
     return "\n".join(["", "Earlier attempts failed like this:", *recent, ""]) if recent else ""
 

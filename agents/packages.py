@@ -8,6 +8,11 @@ from codefix.errors import SetupError
 from codefix.evidence.names import required_modules
 from codefix.sandbox import Sandbox
 
+_WELL_KNOWN = {
+    "aiohttp", "django", "fastapi", "flask", "httpx", "lxml", "matplotlib", "networkx", "nltk", "numpy", "openpyxl",
+    "pandas", "polars", "pydantic", "scipy", "seaborn", "sklearn", "sqlalchemy", "sympy", "tensorflow", "torch",
+}  # fmt: skip
+
 
 def missing_packages(source: str, sandbox: Sandbox) -> list[str]:
     foreign = sorted(required_modules(source) - sys.stdlib_module_names - {"solution", "pytest"})
@@ -25,8 +30,17 @@ def stop_if_needed(package: str | None, services: Services) -> None:
     if not package or package == "solution":
         return
     job = services.job
-    if package in required_modules(job.tests) or re.search(rf"\b{re.escape(package)}\b", job.task, re.IGNORECASE):
+    if package in required_modules(job.tests) or _asks_for(package, job.task):
         raise missing_package_error(package, services.sandbox)
+
+
+def _asks_for(package: str, task: str) -> bool:
+    """A word of the task can be a package's name by chance, as with `roman` in "Roman numerals"."""
+    name = re.escape(package)
+    plainly = rf"\b(?:use|using|import|from|needs?) `?{name}`?(?:[.,;]|$| (?:to|and|for|import)\b)"
+    as_package = rf"\b{name}(?:`? (?:library|package|module)\b|\.\w+)"
+    pattern = rf"\b{name}\b" if package in _WELL_KNOWN or "_" in package else f"{plainly}|{as_package}"
+    return bool(re.search(pattern, task, re.IGNORECASE | re.MULTILINE))
 
 
 def missing_package_error(package: str, sandbox: Sandbox) -> SetupError:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from codefix.errors import InputError
 from codefix.evidence.constraints import parse_constraint, read_constraints
-from codefix.evidence.names import is_test
+from codefix.evidence.names import Definition, is_test, is_test_class, names_taken_from
 from codefix.evidence.syntax import parse_any_depth
 from codefix.jobs import MAX_ATTACHED_BYTES, MAX_SOURCE_CHARACTERS, MAX_TASK_CHARACTERS, check_text
 from codefix.settings import Settings
@@ -44,10 +44,17 @@ def take_tests(tests: str) -> str:
 
 
 def take_given_tests(tests: str, settings: Settings) -> str:
-    """A file with no test would be passed over in silence, though the user counts on it."""
+    """A file that cannot test the solution would pass in silence, though the user counts on it."""
     tests = take_tests(tests)
-    if not any(map(is_test, ast.walk(parse_any_depth(tests) or ast.Pass()))):
+    tree = parse_any_depth(tests) or ast.Module([], [])
+    classes = [node for node in tree.body if is_test_class(node) and (node.bases or node.name.startswith("Test"))]
+    if not classes and not any(map(is_test, tree.body)):
         raise InputError("The test file holds no test. Put its assertions in functions named test_something.")
+    if "solution" not in tests:
+        raise InputError("The test file does not use the solution. Begin it with: from solution import your_function")
+    imported = names_taken_from("solution", tests)
+    if copies := [node.name for node in tree.body if isinstance(node, Definition) and node.name in imported]:
+        raise InputError(f"The test file defines its own {copies[0]}, which hides the solution's. Remove it.")
     return settings.redact(tests)
 
 

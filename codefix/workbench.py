@@ -4,7 +4,7 @@ import os
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future
+from concurrent import futures
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -54,7 +54,7 @@ def open_sandbox(
 @dataclass(frozen=True)
 class _Live:
     cancel: threading.Event = field(default_factory=threading.Event)
-    ending: Future[Result | None] = field(default_factory=Future)
+    ending: futures.Future[Result | None] = field(default_factory=futures.Future)
 
 
 class Workbench:
@@ -163,11 +163,12 @@ class Workbench:
         """The result of a run that this workbench executes. Ctrl-C stops the run, which then raises `Cancelled`."""
         live = self._live[run_id]
         try:
-            result = live.ending.result()
+            while not futures.wait([live.ending], timeout=0.5).done:
+                pass  # on Windows, Ctrl-C does not reach a wait that has no end
         except KeyboardInterrupt:
             live.cancel.set()
-            result = live.ending.result()
-        if result is None:
+            live.ending.result()
+        if (result := live.ending.result()) is None:
             raise InputError(f"Run {run_id} waits for its tests to be reviewed. Open it with `codefix ui`.")
         return result
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from codefix.cli import output
-from codefix.errors import Cancelled, CodeFixError, InputError
+from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
 from codefix.jobs import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, DEFAULT_TOKEN_BUDGET
 from codefix.text import read_text
 
@@ -178,7 +178,12 @@ def run(arguments: list[str]) -> int:
     """Every way to fail ends here, as a message and an exit code."""
     json = "--json" in arguments
     try:
-        return int(app(arguments, prog_name="codefix", standalone_mode=False) or 0)
+        code = int(app(arguments, prog_name="codefix", standalone_mode=False) or 0)
+        if code == Cancelled.exit_code:  # Typer's answer to Ctrl-C
+            raise KeyboardInterrupt
+        return code
+    except OSError as error:
+        return output.fail(SetupError(f"{error}. `codefix doctor` checks this machine."), json)
     except CodeFixError as error:
         return output.fail(error, json)
     except (KeyboardInterrupt, typer.Abort):

@@ -35,9 +35,11 @@ def detail_of(report: TestReport) -> str:
 
 
 def headline(detail: str) -> str:
-    """The line of a condensed failure that says what went wrong."""
-    lines = detail.splitlines() or [""]
-    return next((line for line in lines if not line.startswith(" ") and ".py line " not in line), lines[0])
+    """The line of a condensed failure that says what went wrong, and the call that gave the wrong value."""
+    lines = detail.partition("\nIt printed:")[0].splitlines() or [""]
+    what = next((line for line in lines if not line.startswith(" ") and ".py line " not in line), lines[0])
+    call = next((line.rpartition(" = ")[2] for line in lines if line.lstrip(" +").startswith("where ")), None)
+    return f"{what}, from {call}" if call else what
 
 
 def lines_in(file: str, failure: Failure | None) -> list[int]:

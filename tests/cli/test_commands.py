@@ -99,6 +99,7 @@ def test_a_flag_beats_the_environment_which_beats_dotenv(serve, as_json):
         (["write", TASK, "--timeout", "nan"], "timeout"),
         (["write", TASK, "--tests", "broken.py"], "line 1"),
         (["write", TASK, "--tests", "no_tests.py"], "holds no test"),
+        (["write", TASK, "--tests", "own_copy.py"], "hides the solution"),
         (["write", TASK, "--attach", "absent.csv"], "absent.csv"),
         (["write", TASK, "--python", "/absent/python"], "/absent/python"),
         (["write", TASK, "--out", "image.png"], "--out"),
@@ -110,6 +111,7 @@ def test_a_flag_beats_the_environment_which_beats_dotenv(serve, as_json):
 def test_bad_input_is_exit_2_with_its_cause_before_any_model_call(serve, as_json, arguments, named):
     server = serve([TESTS], [RIGHT])
     Path("image.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    Path("own_copy.py").write_text(f"{OWN_TESTS}{CODE}")
     Path("broken.py").write_text("def test_(:\n")
     Path("no_tests.py").write_text("from solution import add\nassert add(1, 2) == 3\n")
     code, result = as_json(*arguments)

@@ -216,3 +216,15 @@ def test_forgotten_standard_types_and_a_tasks_own_helpers_cost_no_attempt(serve)
     result = codefix.write(task, max_attempts=1)
     assert result.status == "passed"
     assert result.code.startswith("from collections import deque\nfrom typing import List\nimport math\n\n\ndef half(")
+
+
+def test_a_guess_at_the_solutions_file_name_is_not_taken_for_a_missing_package(serve):
+    serve([block("from sums import add\ndef test_add():\n    assert add(2, 3) == 5")], [RIGHT])
+    assert codefix.write("Write add(a, b), which sums two numbers.", quick=True).status == "passed"
+
+
+def test_a_mistyped_name_is_mended_in_tests_and_in_code(serve):
+    tests = "from solution import count_letters\ndef test_counts():\n    assert count_leters('abc') == 3"
+    serve([block(tests)], [block("def count_letter(text):\n    return len(text)")])
+    result = codefix.write("Write count_letters(text).", max_attempts=1)
+    assert result.status == "passed" and result.code.startswith("def count_letters(")

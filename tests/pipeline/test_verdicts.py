@@ -170,3 +170,18 @@ def test_an_answer_goes_on_from_the_finished_code_and_overrules_an_example(serve
     assert (first.status, second.status) == ("passed", "passed")
     assert "a - b" in server.asked("generate_code")[0].prompt
     assert [test.origin for test in second.tests].count("given") == given
+
+
+def test_classes_are_compared_on_new_orders_of_the_tests_calls(serve):
+    tests = "from solution import Tally\ndef test_adds():\n    tally = Tally()\n    tally.add(2)\n    assert tally.total() == 2"
+    tally = "class Tally:\n    value = 0\n    def add(self, n):\n        self.value {}\n    def total(self):\n        return self.value"
+    serve([block(tests)], [block(tally.format(change)) for change in ("= n", "+= n", "= n + self.value")])
+    result = codefix.write("Write a class Tally() with the methods add(n) and total().")
+    assert (result.status, result.attempts) == ("passed", 3) and "+= n" in result.code
+
+
+def test_a_repair_of_a_given_failure_hears_nothing_of_generated_tests(serve):
+    server = serve([DAYS_TESTS], [BY_LIBRARY, block("def days_in_month(year, month):\n    return 0"), BY_RULE])
+    result = codefix.write(f"{DAYS} days_in_month(2023, 1) == 31")
+    assert (result.status, outcomes(result)["test_1"]) == ("passed", "set_aside")
+    assert not any("2100" in request.prompt or "== 29" in request.prompt for request in server.asked("generate_code"))
