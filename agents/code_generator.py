@@ -35,7 +35,7 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
         code=code,
         shape=shape,
         lineage=parent["lineage"] if parent else number,
-        saw_generated=parent is not None and _sees_generated(parent, shown),
+        saw_generated=_sees_generated(parent, shown) if parent else bool(services.job.earlier_code and not attempts),
         repeat_of=twin["number"] if twin else None,
         error=twin["error"] if twin else "",
         error_lines=twin["error_lines"] if twin else [],

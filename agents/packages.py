@@ -5,6 +5,7 @@ import sys
 
 from codefix.agents.services import Services
 from codefix.errors import SetupError
+from codefix.evidence.constraints import violations
 from codefix.evidence.names import required_modules
 from codefix.sandbox import Sandbox
 
@@ -30,7 +31,8 @@ def stop_if_needed(package: str | None, services: Services) -> None:
     if not package or package == "solution":
         return
     job = services.job
-    if package in required_modules(job.tests) or _asks_for(package, job.task):
+    allowed = not violations(f"import {package}", job.constraints)
+    if package in required_modules(job.tests) or (allowed and _asks_for(package, job.task)):
         raise missing_package_error(package, services.sandbox)
 
 

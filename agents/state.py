@@ -22,7 +22,7 @@ class Check(TypedDict):
     error: str
     detail: str
     lines: list[int]
-    #: The same for two attempts that fail this test in the same way.
+    #: The same for two attempts that give this test the same other answer. Empty when the failure is no answer.
     fingerprint: str
 
 

@@ -1,12 +1,16 @@
 """`run_tests`: each test's own report on the latest attempt."""
 
+import re
+
 from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
 from codefix.agents.state import GENERATED_FILE, SOLUTION_FILE, Check, State, Update, with_latest
 from codefix.events import AttemptTested
 from codefix.evidence.condense import detail_of, lines_in
 from codefix.results import TestResult
-from codefix.sandbox.reports import TestReport
+from codefix.sandbox.reports import Failure, TestReport
+
+_ASKS_FOR_ERRORS = re.compile(r"rais|throw|error|exception|reject|refuse", re.IGNORECASE)
 
 
 def run_tests(state: State, services: Services) -> Update:
@@ -40,5 +44,19 @@ def _check(report: TestReport, state: State, services: Services) -> Check:
         error=failure.error if failure else "",
         detail=services.redact(detail_of(report)),
         lines=lines_in(SOLUTION_FILE, failure),
-        fingerprint=failure.fingerprint if failure and report.name != report.file else "",
+        fingerprint=failure.fingerprint if failure and _is_an_answer(failure, services.job.task) else "",
+    )
+
+
+def _is_an_answer(failure: Failure, task: str) -> bool:
+    """Whether the code chose what it did. Two solutions may well share a stray exception or a forgotten check."""
+    if failure.message.startswith("DID NOT RAISE") or failure.message.endswith(" not raised"):
+        return not _ASKS_FOR_ERRORS.search(task)
+    if not failure.frames or failure.frames[-1].function == "<module>":
+        return False
+    if failure.frames[-1].file == SOLUTION_FILE:
+        return failure.frames[-1].source.startswith(("raise ", "assert "))
+    # In the test's own frame, a TypeError is a call that does not fit the function.
+    return failure.error in ("AssertionError", "Failed") or (
+        failure.error == "TypeError" and "argument" in failure.message
     )

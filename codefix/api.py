@@ -32,8 +32,8 @@ def write(
     timeout: float = DEFAULT_TIMEOUT,
     token_budget: int = DEFAULT_TOKEN_BUDGET,
     python: PathLike | None = None,
-    attach: Iterable[PathLike] | PathLike = (),
-    constraint: Iterable[str] | str = (),
+    attach: Iterable[PathLike] | PathLike | None = None,
+    constraint: Iterable[str] | str | None = None,
     quick: bool = False,
 ) -> Result:
     """Writes tests and code for a task, and repairs the code until it passes or a limit is met.
@@ -81,8 +81,8 @@ def check(
     filename: str = "solution.py",
     timeout: float = DEFAULT_TIMEOUT,
     python: PathLike | None = None,
-    attach: Iterable[PathLike] | PathLike = (),
-    constraint: Iterable[str] | str = (),
+    attach: Iterable[PathLike] | PathLike | None = None,
+    constraint: Iterable[str] | str | None = None,
     quick: bool = False,
 ) -> Result:
     """Runs a pytest file against code in the sandbox, and weighs the evidence. It uses no model and stores nothing.

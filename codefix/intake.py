@@ -9,6 +9,7 @@ from pathlib import Path
 
 from codefix.errors import InputError
 from codefix.evidence.constraints import parse_constraint, read_constraints
+from codefix.evidence.interface import requested_names
 from codefix.evidence.names import Definition, is_test, is_test_class, names_taken_from
 from codefix.evidence.syntax import parse_any_depth
 from codefix.jobs import MAX_ATTACHED_BYTES, MAX_SOURCE_CHARACTERS, MAX_TASK_CHARACTERS, check_text
@@ -43,23 +44,22 @@ def take_tests(tests: str) -> str:
     return tests
 
 
-def take_given_tests(tests: str, settings: Settings) -> str:
+def take_given_tests(tests: str, task: str, settings: Settings) -> str:
     """A file that cannot test the solution would pass in silence, though the user counts on it."""
     tests = take_tests(tests)
     tree = parse_any_depth(tests) or ast.Module([], [])
-    classes = [node for node in tree.body if is_test_class(node) and (node.bases or node.name.startswith("Test"))]
-    if not classes and not any(map(is_test, tree.body)):
+    if not any(is_test(node) or is_test_class(node) for node in tree.body):
         raise InputError("The test file holds no test. Put its assertions in functions named test_something.")
     if "solution" not in tests:
         raise InputError("The test file does not use the solution. Begin it with: from solution import your_function")
-    imported = names_taken_from("solution", tests)
+    imported = {*names_taken_from("solution", tests), *requested_names(task)}
     if copies := [node.name for node in tree.body if isinstance(node, Definition) and node.name in imported]:
         raise InputError(f"The test file defines its own {copies[0]}, which hides the solution's. Remove it.")
     return settings.redact(tests)
 
 
-def take_constraints(task: str, added: Iterable[str] | str) -> list[str]:
-    added = [added] if isinstance(added, str) else added
+def take_constraints(task: str, added: Iterable[str] | str | None) -> list[str]:
+    added = [added] if isinstance(added, str) else added or ()
     return list(dict.fromkeys([*read_constraints(task), *(rule for text in added for rule in parse_constraint(text))]))
 
 
@@ -71,11 +71,11 @@ def take_python(python: PathLike | None) -> str | None:
     return os.path.abspath(text) if os.path.dirname(text) or os.path.isdir(text) else text
 
 
-def read_attachments(paths: Iterable[PathLike] | PathLike) -> dict[str, bytes]:
+def read_attachments(paths: Iterable[PathLike] | PathLike | None) -> dict[str, bytes]:
     attachments: dict[str, bytes] = {}
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths or ()):
         try:
-            with path.expanduser().open("rb") as file:
+            with open(os.path.expanduser(path), "rb") as file:
                 content = file.read(MAX_ATTACHED_BYTES + 1)
         except OSError as error:
             raise InputError(f"Cannot read the attachment {path}: {error.strerror}. Check the path.") from error

@@ -53,7 +53,7 @@ def load_settings() -> Settings:
         raise InputError(f"CODEFIX_REQUIRE_CONFINEMENT is {required!r}. Set it to 1 or 0.")
     home = get("CODEFIX_HOME")
     return Settings(
-        home=Path(home).expanduser().absolute() if home else user_data_path("codefix", appauthor=False),
+        home=Path(os.path.expanduser(home)).absolute() if home else user_data_path("codefix", appauthor=False),
         model=get("CODEFIX_MODEL"),
         groq_api_key=get_key("GROQ_API_KEY"),
         groq_api_base=get("GROQ_API_BASE"),

@@ -5,7 +5,6 @@ import io
 import os
 import re
 import tokenize
-from pathlib import Path
 
 from codefix.errors import InputError
 
@@ -25,7 +24,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def read_text(path: str | os.PathLike[str], what: str) -> str:
     """The file's text with LF line ends. `what` names the file in errors, as in "the task file"."""
     try:
-        with open(Path(path).expanduser(), "rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read {what} {path}: {error.strerror}. Check the path.") from error

@@ -1,6 +1,7 @@
 """Starts, follows, stops and resumes stored runs. This is where the store, the models and the sandbox are wired up."""
 
 import os
+import re
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +14,7 @@ from filelock import FileLock
 from codefix import intake
 from codefix.errors import CodeFixError, InputError
 from codefix.events import Emit, Event, Finished
+from codefix.evidence.suite import without_tests
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_TIMEOUT,
@@ -26,7 +28,7 @@ from codefix.models import open_model, resolve_model
 from codefix.models.base import Model
 from codefix.results import Result
 from codefix.runs.delivery import check_folder
-from codefix.runs.store import Store
+from codefix.runs.store import Store, StoredJournal
 from codefix.sandbox import Sandbox
 from codefix.settings import Settings, load_settings
 
@@ -85,7 +87,7 @@ class Workbench:
         token_budget: int = DEFAULT_TOKEN_BUDGET,
         python: intake.PathLike | None = None,
         attachments: Mapping[str, bytes] = {},
-        constraints: Iterable[str] = (),
+        constraints: Iterable[str] | None = None,
         quick: bool = False,
         review: bool = False,
         out: intake.PathLike | None = None,
@@ -98,7 +100,7 @@ class Workbench:
         intake.check_attachments(attachments, settings)
         job = WriteJob(
             task=task,
-            tests="" if tests is None else intake.take_given_tests(tests, settings),
+            tests="" if tests is None else intake.take_given_tests(tests, task, settings),
             model=resolve_model(model, settings),
             max_attempts=max_attempts,
             timeout=timeout,
@@ -122,14 +124,21 @@ class Workbench:
         changes = {
             "task": task,
             "constraints": intake.take_constraints(task, earlier.job.constraints),
+            "tests": self._given_tests(earlier.job, earlier.result),
             "follows": run_id,
             "earlier_code": earlier.result.code,
             "out": None,
         }
         return self._start(new_run_id(), earlier.job.model_copy(update=changes), settings)
 
+    def _given_tests(self, job: WriteJob, result: Result) -> str:
+        """The user's file, and the tests that they wrote in review."""
+        generated = [test.name for test in result.tests if test.origin == "generated"]
+        reviewed = without_tests(self._store.review(result.id) or "", generated) if result.tests else ""
+        return "\n\n".join(filter(None, [job.tests, re.sub(r"from __future__ .*\n", "", reviewed)]))
+
     def resume(self, run_id: str, *, model: str | None = None) -> None:
-        """Goes on from the last checkpoint. A run that waits for a review goes on with its tests as they are."""
+        """Goes on from the last checkpoint."""
         settings = load_settings()
         run = self.run(run_id)
         job = run.job.model_copy(update={"model": resolve_model(model, settings)}) if model else run.job
@@ -153,11 +162,18 @@ class Workbench:
         if live := self._live.get(run_id):
             live.cancel.set()
         run = self.run(run_id)
-        if run.state == "running":
+        if (claim := self._store.claim(run_id, wait=0 if run.state == "running" else 1)) is None:
             self._store.request_cancel(run_id)
-        elif run.state != "finished":
-            result = Result(id=run_id, status="cancelled", reason="The run was stopped.", model=run.job.model)
-            self._store.append(run_id, [Finished(result=result)], self._store.seconds(run_id), "finished")
+            return
+        try:
+            if self._store.run(run_id).state != "finished":  # nobody executes it, so it is ended here
+                usage = StoredJournal(self._store, run_id).usage
+                result = Result(
+                    id=run_id, status="cancelled", reason="The run was stopped.", model=run.job.model, usage=usage
+                )
+                self._store.append(run_id, [Finished(result=result)], self._store.seconds(run_id), "finished")
+        finally:
+            claim.release()
 
     def wait(self, run_id: str) -> Result:
         """The result of a run that this workbench executes. Ctrl-C stops the run, which then raises `Cancelled`."""

@@ -9,8 +9,6 @@ from codefix.evidence.condense import headline
 
 #: The test has one vote, and the solutions against it need a majority.
 VOTES_TO_SET_ASIDE = 2
-#: Raised by code that refuses an input. Any other exception is a bug that two solutions may well share.
-_REFUSALS = ("AssertionError", "Failed", "TypeError", "ValueError")
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _set_aside(witnesses: list[Attempt]) -> dict[str, str]:
     reasons = {}
     for key, votes in reports.items():
         backing = sum(check["outcome"] == "passed" for _, check in votes)
-        against = Counter(c["fingerprint"] for _, c in votes if c["fingerprint"] and c["error"] in _REFUSALS)
+        against = Counter(c["fingerprint"] for _, c in votes if c["fingerprint"])
         for fingerprint, count in against.most_common(1):
             if count >= backing + VOTES_TO_SET_ASIDE:
                 agreeing = [(number, check) for number, check in votes if check["fingerprint"] == fingerprint]

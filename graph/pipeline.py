@@ -13,7 +13,7 @@ from codefix.agents import code_executor, code_generator, error_analyzer, eviden
 from codefix.agents.asking import Halt
 from codefix.agents.services import Services
 from codefix.agents.state import GENERATED_FILE, State, Update
-from codefix.errors import ProviderError
+from codefix.errors import ProviderError, SetupError
 from codefix.events import Node, NodeStarted, Notice, Purpose
 from codefix.graph import policy
 from codefix.graph.judging import judge
@@ -71,7 +71,7 @@ def _generate_code(state: State, services: Services) -> Update:
         return code_generator.generate_code(state, services, purpose, shown)
     except Halt as halt:
         return {"halted": str(halt)}
-    except ProviderError as error:
+    except (ProviderError, SetupError) as error:
         if not judgement.passing:
             raise
         services.emit(Notice(text=f"No second solution could be had. {error}", warning=True))

@@ -61,8 +61,8 @@ def write(
             timeout=timeout,
             token_budget=token_budget,
             python=python,
-            attachments=api.read_attachments(attach or ()),
-            constraints=constraint or (),
+            attachments=api.read_attachments(attach),
+            constraints=constraint,
             quick=quick,
         )
         output.say(f"Run {run_id}", "dim")
@@ -90,8 +90,8 @@ def check(
         filename=file.name,
         timeout=timeout,
         python=python,
-        attach=attach or (),
-        constraint=constraint or (),
+        attach=attach,
+        constraint=constraint,
         quick=quick,
     )
     if result.isolation == "process":

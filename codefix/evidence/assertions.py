@@ -1,10 +1,11 @@
 """Finds and reshapes the assertions in tests."""
 
 import ast
+import builtins
 import copy
 import re
 
-from codefix.evidence.names import is_test, is_test_class
+from codefix.evidence.names import is_test, is_test_class, names_read
 
 _CHECKING_CALL = re.compile(r"assert\w*|raises|warns|fail|deprecated_call")
 
@@ -13,7 +14,9 @@ def asserts_something(node: ast.AST) -> bool:
     """Whether there is an assertion inside that is not plainly always true."""
     for child in ast.walk(node):
         match child:
-            case ast.Assert(test=ast.Constant(value=value)) if value:
+            case ast.Assert(test=ast.Constant(value=value)) if not value:
+                return True  # marks a branch that must not be reached
+            case ast.Assert(test=claim) if not names_read(claim):
                 continue
             case ast.Assert(test=ast.Tuple()):
                 continue
@@ -33,7 +36,7 @@ def split_assertions(node: ast.stmt) -> list[ast.stmt]:
     if not is_test(node) or node.args.args != [a for a in node.args.args if a.arg == "self"]:
         return [node]
     statements = node.body[1:] if ast.get_docstring(node) is not None else node.body
-    if not all(map(_stands_alone, statements)):
+    if not all(map(_stands_alone, statements)) or _may_share_state(statements):
         return [node]
     parts: list[ast.stmt] = []
     for statement in filter(asserts_something, statements):
@@ -41,6 +44,17 @@ def split_assertions(node: ast.stmt) -> list[ast.stmt]:
         part.body = [statement]
         parts.append(part)
     return parts
+
+
+def _may_share_state(statements: list[ast.stmt]) -> bool:
+    """`push(1)` and then `size()`, or one call with two expectations, tell of state in the module."""
+    expectations: dict[str, set[str]] = {}
+    for statement in statements:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not hasattr(builtins, node.func.id):
+                expectations.setdefault(ast.unparse(node), set()).add(ast.unparse(statement))
+    functions = {call.partition("(")[0] for call in expectations}
+    return len(functions) > 1 or any(len(claims) > 1 for claims in expectations.values())
 
 
 def _stands_alone(statement: ast.stmt) -> bool:
@@ -61,36 +75,3 @@ def _stands_alone(statement: ast.stmt) -> bool:
             if isinstance(child, ast.Attribute) and getattr(child.value, "id", "pytest") not in ("pytest", "math"):
                 return False
     return True
-
-
-def allow_float_error(node: ast.AST) -> None:
-    """Gives each expected float a tolerance. Integers get none."""
-    for child in ast.walk(node):
-        match child:
-            case ast.Assert(test=ast.Compare(ops=[ast.Eq()]) as comparison):
-                comparison.left = _approximate(comparison.left)
-                comparison.comparators = [_approximate(comparison.comparators[0])]
-            case ast.Call(func=ast.Attribute(attr="assertEqual")):
-                child.args[:2] = map(_approximate, child.args[:2])
-
-
-def _approximate(value: ast.expr) -> ast.expr:
-    match value:
-        case (
-            ast.Constant(value=float())
-            | ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=float()))
-            | ast.BinOp(left=ast.Constant(), op=ast.Div(), right=ast.Constant())
-        ):
-            # pytest's default of one part in a million would let 1000000.0 equal 1000001.0.
-            tolerance = [ast.keyword("rel", ast.Constant(1e-9))] if _is_whole(value) else []
-            return ast.Call(ast.Attribute(ast.Name("pytest", ast.Load()), "approx", ast.Load()), [value], tolerance)
-        case ast.List() | ast.Tuple():
-            value.elts = [_approximate(element) for element in value.elts]
-        case ast.Dict():
-            value.values = [_approximate(element) for element in value.values]
-    return value
-
-
-def _is_whole(value: ast.expr) -> bool:
-    number = getattr(getattr(value, "operand", value), "value", None)
-    return isinstance(number, float) and abs(number) >= 1000 and number.is_integer()

@@ -1,5 +1,7 @@
 """The verdict on anyone's code and tests, with no model."""
 
+import ast
+import re
 from dataclasses import dataclass, field, replace
 
 from codefix.evidence.condense import condense, detail_of, headline
@@ -55,11 +57,22 @@ def _verdict(files: dict[str, str], file: str, sandbox: Sandbox, constraints: li
         return Verdict("failed", reason, results)
     if broken := violations(code, constraints):
         return Verdict("failed", f"The tests pass, but the code breaks a rule: {broken[0]}", results)
-    if special := special_cased(code, literal_calls(tests, functions), ""):
-        return Verdict("failed", f"The tests pass, but prove nothing: {special}", results)
-    evidence = measure(Subject(file, files, [TESTS_FILE]), sandbox, quick=quick)
+    # With no task to go by, the code's own names must tell a month's days from a cheat, and words suggest a glossary.
+    calls, names = literal_calls(tests, functions), " ".join(names_bound(tree or ast.Pass())).replace("_", " ")
+    if not _has_words(tree) and (cheat := special_cased(code, calls, names, wholly=True)):
+        return Verdict("failed", f"The tests pass, but prove nothing: {cheat}", results)
+    doubt = special_cased(code, calls, names)
+    doubts = [f"{doubt} That is fine only if a table is what was wanted."] if doubt else []
+    evidence = measure(Subject(file, files, [TESTS_FILE]), sandbox, quick=quick, weaknesses=doubts)
     reason = f"Passed {counted(len(results), 'test')}, on {evidence.strength} evidence."
     return Verdict("passed", reason, results, evidence.model_copy(update={"constraints": constraints}))
+
+
+def _has_words(tree: ast.Module | None) -> bool:
+    nodes = list(ast.walk(tree or ast.Pass()))
+    docstrings = [node.value for node in nodes if isinstance(node, ast.Expr)]
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+    return any(isinstance(text, str) and re.search("[a-z]{2}", text) for text in texts)
 
 
 def _not_passed(run: SuiteRun, results: list[TestResult]) -> Verdict:

@@ -126,7 +126,9 @@ def _read(text: str, is_rule: bool) -> list[str]:
 def _is_optional(text: str, match: re.Match[str]) -> bool:
     before = text[max(match.start() - 80, 0) : match.start() + 1]
     clause = re.split(r"[.;,\n]|\b(?:but|and)\b", before)[-1][:-1]
-    return bool(_OPTIONAL.search(clause)) or clause.endswith("with or ")
+    return bool(_OPTIONAL.search(clause)) or bool(
+        re.search(r"(?:with or|\b(?:has|have|contains?|there (?:is|are))) $", clause)
+    )
 
 
 def _forbidden(text: str, position: int, verb: str, about_structure: bool) -> tuple[list[str], bool]:

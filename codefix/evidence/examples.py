@@ -10,6 +10,7 @@ from codefix.evidence.example_forms import Claim, bare_claims, call_claims, labe
 from codefix.evidence.interface import as_source, defined_functions, requested_signatures
 from codefix.evidence.literals import Literal
 from codefix.evidence.syntax import literal, parse_expression
+from codefix.evidence.tolerance import approximately
 from codefix.text import unix_newlines
 
 
@@ -28,6 +29,7 @@ _ANY_ORDER = re.compile(
     r"|\border\b[^.\n]{0,50}(?:(?:not|n't) (?:matter|important)|irrelevant|unimportant|unspecified|is free)",
     re.I,
 )
+_SUBJECT = re.compile(r"\b(?:(return|result|output|answer)|takes?|given|input|receive|accept|argument)", re.I)
 _MANY_ANSWERS = re.compile(
     r"\b(?:return|pick|choose)s? (?:any|either one|either of)\b(?! order)|\bany (?:valid|one of them|of them)\b"
     r"|\b(?:returns?|generates?|picks?|chooses?) (?:\w+ ){0,2}random|\b(?:at random|randomly)\b|\basync\b",
@@ -54,7 +56,7 @@ def read_examples(task: str) -> list[Example]:
         return []
     # In source, a doubled backslash means one thing in a plain docstring and another in a raw one.
     unclear_escapes = as_source(task) is not None
-    any_order, lazy = bool(_ANY_ORDER.search(task)), bool(_LAZY.search(task))
+    any_order, lazy = _order_is_free(task), bool(_LAZY.search(task))
     examples = []
     for claim in _settled(_claims(task), task):
         if isinstance(claim.outcome, str):
@@ -84,6 +86,16 @@ def examples_as_tests(examples: Sequence[Example]) -> str:
         parts.append(_UNORDERED)
     parts += [f"def test_example_{number}():\n    {check}" for number, check in enumerate(checks, 1)]
     return "\n\n\n".join(parts) + "\n"
+
+
+def _order_is_free(task: str) -> bool:
+    """Of the result, that is: "takes an unordered list" says nothing of it."""
+    for match in _ANY_ORDER.finditer(task):
+        sentence = re.split(r"[.;\n]", task[: match.start()])[-1] + match[0]
+        subjects = _SUBJECT.findall(sentence)  # empty for each word that means the input
+        if subjects[-1] if subjects else match[0].lower() != "unordered":
+            return True
+    return False
 
 
 def _claims(task: str) -> list[Claim]:
@@ -149,15 +161,5 @@ def _with_tolerance(expected: str) -> str:
         elif node and isinstance(value := literal(node), float) and math.isfinite(value):
             floats.append((node.col_offset, node.end_col_offset or 0))
     for start, end in sorted(floats, reverse=True):
-        source = source[:start] + _approximately(source[start:end].decode()).encode() + source[end:]
+        source = source[:start] + approximately(source[start:end].decode(), rounded_from=2).encode() + source[end:]
     return source.decode()
-
-
-def _approximately(shown: str) -> str:
-    """3.14 stands for whatever rounds to it. 2.0, and a float shown in full, allow only for rounding error."""
-    value = float(shown)
-    # A shade over half a unit of the last digit, so that a tie may round either way.
-    rounding = float(f"5.01e-{len(shown.partition('.')[2]) + 1}")
-    if value.is_integer() or rounding < abs(value) * 1e-9 or "e" in shown.lower():
-        return f"pytest.approx({shown})"
-    return f"pytest.approx({shown}, abs={rounding})"

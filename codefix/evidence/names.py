@@ -78,9 +78,11 @@ def names_taken_from(module: str, source: str) -> list[str]:
 
 def respelled(source: str, wanted: Collection[str], unknown: Collection[str]) -> str:
     """Small models mistype long names. An unknown name that is nearly a wanted one becomes it."""
-    for name in unknown:
-        if name not in wanted and (close := difflib.get_close_matches(name, wanted, n=1, cutoff=0.87)):
-            source = re.sub(rf"(?<![\w.'\"]){name}(?=\()", close[0], source)
+    for name in set(unknown) - set(wanted):
+        for close in difflib.get_close_matches(name, wanted, n=1, cutoff=0.87):
+            # A slip comes late in a name. An early difference, as in `is_unsorted`, changes its meaning.
+            if name.startswith(close[: round(0.6 * len(close))]):
+                source = re.sub(rf"(?<![\w.'\"]){name}(?=\()", close, source)
     return source
 
 

@@ -31,8 +31,11 @@ class _Table:
     cases: list[_Case]
 
 
-def special_cased(code: str, calls: Sequence[str], task: str) -> str | None:
-    """A sentence when the code answers the tests' inputs by rote, and None when it may be honest."""
+def special_cased(code: str, calls: Sequence[str], task: str, *, wholly: bool = False) -> str | None:
+    """A sentence when the code answers the tests' inputs by rote, and None when it may be honest.
+
+    With `wholly`, a function that also works something out is left alone.
+    """
     tree = parse(code)
     if tree is None:
         return None
@@ -42,6 +45,8 @@ def special_cased(code: str, calls: Sequence[str], task: str) -> str | None:
         if not isinstance(function, Function):
             continue
         reader = _Reader(tree, function)
+        if wholly and reader.computes():
+            continue
         inputs = [(call, reader.arguments(call)) for call in tested if call.name == function.name]
         hits: list[tuple[int, Call]] = []
         total = 0

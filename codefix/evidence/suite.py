@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from codefix.evidence.assertions import allow_float_error, asserts_something, split_assertions
+from codefix.evidence.assertions import asserts_something, split_assertions
 from codefix.evidence.names import (
     Definition,
     is_fixture,
@@ -19,6 +19,7 @@ from codefix.evidence.names import (
     respelled,
 )
 from codefix.evidence.syntax import Function, parse
+from codefix.evidence.tolerance import allow_float_error
 from codefix.text import counted
 
 MAX_TESTS = 30
@@ -92,8 +93,7 @@ def _solution_names(body: list[ast.stmt], requested: list[str], task: str) -> li
     called = [n.func.id for n in ast.walk(module) if isinstance(n, ast.Call) and isinstance(n.func, ast.Name)]
     if requested:
         in_task = [name for name in called if name not in _KNOWN_NAMES and re.search(rf"\b(def|class) {name}\b", task)]
-        in_task += [name for name in imported if re.search(rf"\b{name}\b", task)]
-        return list(dict.fromkeys([*requested, *in_task]))
+        return list(dict.fromkeys([*requested, *in_task, *imported]))
     if imported:
         return imported
     # Nothing names the solution, so it is whatever the tests call that is neither a test's helper nor a library's.
@@ -226,6 +226,7 @@ def _distinct(body: Iterable[ast.stmt], limit: int = MAX_TESTS) -> list[ast.stmt
     for node in body:
         if is_test_class(node):
             node.body = _distinct(node.body)
+            node.name = node.name if node.bases or node.name.startswith("Test") else f"Test{node.name}"
         if is_test(node) or is_test_class(node):
             content = "\n".join(map(ast.unparse, [*node.decorator_list, *node.body]))
             if content in seen or len(seen) == limit:

@@ -1,5 +1,6 @@
 """Reads the value of `--model`."""
 
+import os
 import re
 from pathlib import Path
 
@@ -40,7 +41,7 @@ def split_repo(source: str) -> tuple[str, str | None] | None:
 
 def _resolve_local(name: str) -> str:
     try:
-        path = Path(name).expanduser()
+        path = Path(os.path.expanduser(name))
         if path.exists():
             return str(path.absolute())
     except (OSError, RuntimeError) as error:

@@ -26,7 +26,11 @@ _PREFERRED_VARIANTS = ("q4_k_m", "q4_0", "q5_k_m", "q8_0")
 
 def cache_folder() -> Path:
     chosen = os.environ.get("CODEFIX_MODEL_CACHE", "").strip()
-    return Path(chosen).expanduser().absolute() if chosen else user_cache_path("codefix", appauthor=False) / "models"
+    return (
+        Path(os.path.expanduser(chosen)).absolute()
+        if chosen
+        else user_cache_path("codefix", appauthor=False) / "models"
+    )
 
 
 def cached_gguf(source: str) -> Path | None:

@@ -23,6 +23,7 @@ from codefix.evidence.constraints import parse_constraint, read_constraints, vio
         ("Use recursion, with no loops.", ["must be recursive", "no loops"]),
         ("Don't use eval(), sorted() is fine.", ["no eval"]),
         ("Find a path with no loops.", []),
+        ("Report True when the text has no imports.", []),
         ("Return 0 if there is no max.", []),
         ("Do not use all the coins.", []),
         ("Make change without using the input.", []),

@@ -52,6 +52,7 @@ def test_weak_tests_pass_with_the_gaps_shown(monkeypatch):
         f"{IMPORT}def test_a():\n    assert (clamp(5, 0, 3) == 4, 'a tuple is always true')",
         f"{IMPORT}def test_a():\n    try:\n        assert clamp(5, 0, 3) == 4\n    except AssertionError:\n        pass",
         f"{IMPORT}LIMIT = clamp(5, 0, 3) + 1\ndef test_a():\n    print(LIMIT)",
+        f"{IMPORT}LIMIT = clamp(5, 0, 3) + 1\ndef test_a():\n    assert 1 + 1 == 2",
         f"{IMPORT}def check_a():\n    assert clamp(5, 0, 3) == 3",
     ],
 )
@@ -89,3 +90,25 @@ def test_a_missing_package_is_an_environment_error():
 
 def test_a_broken_rule_fails_code_whose_tests_pass():
     assert "no max" in codefix.check(CODE, ONE_TEST, constraint="no max").reason
+
+
+def test_a_class_that_pytest_would_pass_over_is_not_a_pass():
+    misnamed = "class ClampTests:\n    def test_wrong(self):\n        assert clamp(5, 0, 3) == 4\n"
+    result = codefix.check(CODE, ONE_TEST + misnamed)
+    assert (result.status, outcomes(result)["ClampTests::test_wrong"]) == ("partial", "failed")
+    mixin = misnamed.replace("== 4", "== 3") + "class TestAll(ClampTests):\n    pass\n"
+    assert codefix.check(CODE, ONE_TEST + mixin, quick=True).status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("body", "cases", "status"),
+    [
+        ("x in ('Saturday', 'Sunday')", {"Saturday": True, "Sunday": True, "Monday": False}, "passed"),
+        ("{200: 'OK', 404: 'Not Found', 503: 'Busy'}[x]", {200: "OK", 404: "Not Found", 503: "Busy"}, "passed"),
+        ("{5: 120, 6: 720, 9: 362880}[x]", {5: 120, 6: 720, 9: 362880}, "failed"),
+    ],
+)
+def test_a_glossary_passes_and_a_table_of_the_tests_numbers_does_not(body, cases, status):
+    assertions = "".join(f"    assert f({key!r}) == {value!r}\n" for key, value in cases.items())
+    tests = f"from solution import f\ndef test_all():\n{assertions}"
+    assert codefix.check(f"def f(x):\n    return {body}\n", tests, quick=True).status == status

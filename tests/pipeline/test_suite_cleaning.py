@@ -122,3 +122,12 @@ def test_a_diagnosis_may_be_in_form_in_prose_or_useless(reply, expected):
 def test_any_diagnosis_has_a_cause_and_only_real_lines(pieces):
     diagnosis = read_diagnosis("".join(pieces), 10, OBSERVED)
     assert diagnosis["root_cause"] and set(diagnosis["lines"]) <= set(range(1, 11))
+
+
+def test_assertions_that_share_the_modules_state_stay_together():
+    source = "def test_stack():\n    assert push(1)\n    assert push(1)\n    assert size() == 2\n"
+    assert source in clean_suite(source, ["push", "size"], "").source
+
+
+def test_a_name_with_another_meaning_is_not_taken_for_a_slip():
+    assert clean_suite("def test_a():\n    assert is_unsorted([2, 1])\n", ["is_sorted"], "").source == ""

@@ -185,3 +185,87 @@ def test_a_repair_of_a_given_failure_hears_nothing_of_generated_tests(serve):
     result = codefix.write(f"{DAYS} days_in_month(2023, 1) == 31")
     assert (result.status, outcomes(result)["test_1"]) == ("passed", "set_aside")
     assert not any("2100" in request.prompt or "== 29" in request.prompt for request in server.asked("generate_code"))
+
+
+def test_a_check_that_the_task_asks_for_is_not_outvoted_by_solutions_that_forget_it(serve):
+    tests = "from solution import half\ndef test_negative():\n    with pytest.raises(ValueError):\n        half(-2)"
+    solutions = [block(f"def half(n):\n    return {way}") for way in ("n // 2", "n >> 1")]
+    serve([block(tests)], solutions)
+    assert codefix.write("Write half(n). Raise ValueError below 0. half(4) == 2", max_attempts=2).status == "partial"
+    serve([block(tests)], solutions)
+    assert outcomes(codefix.write("Write half(n). half(4) == 2"))["test_negative"] == "set_aside"
+
+
+def test_a_stray_type_error_that_two_solutions_share_sets_nothing_aside(serve):
+    head = "from functools import reduce\ndef total(xs):\n    return reduce("
+    serve(
+        [suite("total", "total([]) == 0")],
+        [block(f"{head}{way}, xs)") for way in ("int.__add__", "lambda a, b: a + b")],
+    )
+    assert codefix.write("Write total(xs). total([1, 2]) == 3", max_attempts=2).status == "partial"
+
+
+@pytest.mark.parametrize(
+    ("task", "wrong"),
+    [
+        (
+            "Write f(xs), which takes an unordered list and sorts it high to low. f([1, 3, 2]) == [3, 2, 1]",
+            "sorted(xs)",
+        ),
+        ("Write f(xs). The input may come in any order. f([1, 3, 2]) == [3, 2, 1]", "sorted(xs)"),
+        ("Write f(xs). f([1, 4]) == 0.25", "0.004 + xs[0] / xs[1]"),
+        ("Write f(xs). f([1]) == 1000001.0", "xs[0] * 1e6"),
+    ],
+)
+def test_code_that_contradicts_an_example_does_not_pass(serve, task, wrong):
+    serve(["No tests today."], [block(f"def f(xs):\n    return {wrong}")])
+    assert codefix.write(task, max_attempts=1).status == "failed"
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "@pytest.mark.parametrize('a, b, wanted', [(0.1, 0.2, 0.3), (1, 2, 3)])\ndef test_a(a, b, wanted):\n    assert add(a, b) == wanted",
+        "def test_a():\n    wanted = [0.3]\n    assert [add(0.1, 0.2)] == wanted",
+    ],
+)
+def test_a_float_behind_a_name_gets_a_tolerance_that_is_still_tight(serve, test):
+    for code, status in ((RIGHT, "passed"), (adder("a + b + 1e-5"), "failed")):
+        serve([block(f"from solution import add\n{test}")], [code])
+        assert codefix.write(TASK, max_attempts=1).status == status
+
+
+def test_a_second_function_that_the_task_does_not_name_is_still_required(serve):
+    tests = "from solution import encode, decode\ndef test_a():\n    assert encode('ab') == 'ba'\ndef test_b():\n    assert decode('ba') == 'ab'"
+    serve([block(tests)], [block("def encode(s):\n    return s[::-1]")])
+    assert "decode" in codefix.write("Write encode(s), which reverses s, and a decoder.", max_attempts=1).reason
+
+
+def test_a_pass_stands_when_the_second_solution_needs_a_missing_package(serve):
+    serve([TESTS], [RIGHT, block("import absent_tables\ndef add(a, b):\n    return b + a")])
+    assert codefix.write(TASK).status == "passed"
+
+
+def test_tests_written_in_review_still_bind_after_an_answer(serve):
+    serve([suite("add", "add(7, 0) == 7")], [RIGHT, WRONG])
+    workbench = api.Workbench()
+    run_id = workbench.start(TASK, review=True, quick=True, max_attempts=1)
+    for addition in ("\ndef test_mine():\n    assert add(1, 2) == 3\n", ""):
+        wait_for(lambda run_id=run_id: workbench.run(run_id).state == "review")
+        workbench.approve(run_id, workbench.events(run_id)[-1][1].source + addition)
+        result = workbench.wait(run_id)
+        run_id = workbench.follow_up(run_id, "Be brief.") if addition else run_id
+    assert [(test.name, test.origin, test.outcome) for test in result.tests] == [
+        ("test_mine", "given", "failed"),
+        ("test_1", "generated", "passed"),
+    ]
+
+
+def test_a_run_can_be_stopped_while_it_waits_for_a_review(serve):
+    serve([TESTS], [RIGHT])
+    workbench = api.Workbench()
+    run_id = workbench.start(TASK, review=True)
+    wait_for(lambda: workbench.run(run_id).state == "review")
+    workbench.cancel(run_id)
+    result = workbench.run(run_id).result
+    assert (result.status, result.usage.calls) == ("cancelled", 1)

@@ -29,7 +29,8 @@ class Outline:
 def compile_tests(source: str, path: str, config: pytest.Config) -> tuple[CodeType, Outline]:
     tree = ast.parse(source, path)
     outline = Outline()
-    _outline(tree.body, "", outline, collected="__test__" not in source)
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} if "class " in source else set()
+    _outline(tree.body, "", outline, used, collected="__test__" not in source)
     for node in ast.walk(tree):
         if isinstance(node, ast.Compare) and not all(isinstance(op, ast.Is | ast.IsNot) for op in node.ops):
             node.left = _inspected(node.left)
@@ -47,19 +48,19 @@ def unpack(text: str) -> tuple[CodeType, Outline]:
     return code, Outline(*fields)
 
 
-def _outline(body: list[ast.stmt], prefix: str, outline: Outline, *, collected: bool) -> None:
+def _outline(body: list[ast.stmt], prefix: str, outline: Outline, used: set[str], *, collected: bool) -> None:
     definitions = [node for node in body if _is_test(node) or isinstance(node, ast.ClassDef)]
     named = [node for node in definitions if isinstance(node, _Function | ast.ClassDef)]
     last = {node.name: node for node in named}
     for node in named:
-        holds_tests = isinstance(node, ast.ClassDef) and _is_test_class(node)
+        holds_tests = isinstance(node, ast.ClassDef) and _is_test_class(node, used)
         if last[node.name] is not node and (holds_tests or _is_test(node)):
             # Python would keep only the last of that name, and a failing test could hide behind it.
             name, node.name = node.name, f"{node.name}__line_{node.lineno}"
             alias = ast.parse(f"{name} = {node.name}").body[0]
             body.insert(body.index(node) + 1, ast.increment_lineno(alias, node.lineno - 1))
         if isinstance(node, ast.ClassDef):
-            _outline(node.body, f"{prefix}{node.name}::", outline, collected=collected and holds_tests)
+            _outline(node.body, f"{prefix}{node.name}::", outline, used, collected=collected and holds_tests)
             continue
         outline.announcing.add(node.name)
         if collected:
@@ -76,11 +77,14 @@ def _is_test(node: ast.stmt) -> bool:
     return not any(name.endswith(("fixture", "property")) for name in decorators)
 
 
-def _is_test_class(node: ast.ClassDef) -> bool:
+def _is_test_class(node: ast.ClassDef, used: set[str]) -> bool:
+    """Whether its author expects its tests to run. pytest passes over a misnamed class in silence."""
     if any(ast.unparse(base).endswith("TestCase") for base in node.bases):
         return True
     is_abstract = any("abstractmethod" in ast.unparse(d) for n in node.body for d in getattr(n, "decorator_list", ()))
-    return node.name.startswith("Test") and not is_abstract
+    return (
+        node.name.startswith("Test") or (node.name not in used and any(map(_is_test, node.body)))
+    ) and not is_abstract
 
 
 def _place(node: ast.expr | ast.stmt) -> dict[str, Any]:

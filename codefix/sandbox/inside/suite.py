@@ -44,7 +44,8 @@ _WARM_UP = {
 }
 _NEVER_RAN = (
     "This test's body never ran. It was removed or replaced, it contains `yield`, "
-    "or it is in a class that pytest cannot collect, such as one with __init__."
+    "or it is in a class that pytest cannot collect, "
+    "such as one with __init__ or a name that does not begin with Test."
 )
 
 
