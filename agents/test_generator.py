@@ -80,7 +80,8 @@ def _usable_suite(names: list[str], services: Services, tries: int) -> Suite | N
 def _request(names: list[str], services: Services) -> Request:
     small = services.asker.small
     subject = listed(names) or "the code"
-    prompt = fill("tests", brief=brief(services), count="5" if small else "6 to 10", subject=subject)
+    template = "class_tests" if any(name[0].isupper() for name in names) else "tests"
+    prompt = fill(template, brief=brief(services), count="5" if small else "6 to 10", subject=subject)
     # Begun like this, a small model has no place to paste its own solution.
     prefill = f"```python\nfrom solution import {', '.join(names)}\n\ndef test_" if names else "```python\n"
     return Request(

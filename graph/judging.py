@@ -34,7 +34,10 @@ def judge(state: State) -> Judgement:
     passing = [attempt for attempt in attempts if _passes(attempt, set_aside, state["vouching"])]
     if not passing:
         eligible = [attempt for attempt in attempts if not _broke_a_test(attempt, attempts, set_aside)]
-        best = max(eligible, key=lambda attempt: score(attempt, set_aside), default=None)
+        # A model writes its most typical, and so its most reliable, tests first. They break a tie.
+        best = max(
+            eligible, key=lambda a: (score(a, set_aside), [c["outcome"] == "passed" for c in a["checks"]]), default=None
+        )
         return Judgement(set_aside, [], best, None)
     agreements = {attempt["number"]: _agreement(attempt, passing, state["probes"]) for attempt in passing}
 

@@ -44,12 +44,15 @@ def may_repair(state: State, judgement: Judgement, limits: Limits) -> bool:
     if not _may_write(state, limits) or latest["repeat_of"] or not (latest["error"] or judgement.failing(latest)):
         return False
     if limits.small_model:
-        # Its fresh drafts succeed more often than its repairs, at a third of the time. So it repairs only what
-        # raises, until that proves futile, and as a last resort.
+        # Its fresh drafts succeed more often than its repairs, at a third of the time. So it repairs only its
+        # best code: when that raises, until repairs prove futile, and as a last resort.
         raises = bool(latest["error"]) or all(check["error"] != "AssertionError" for check in judgement.failing(latest))
         futile = any(_stalled_repairs(attempts[:end], judgement) for end in range(2, len(attempts) + 1))
         last_resort = len(attempts) == limits.max_attempts - 1
-        return (raises or last_resort) and not futile and not _tests_in_doubt(attempts, judgement)
+        is_best = judgement.best is not None and score(latest, judgement.set_aside) >= score(
+            judgement.best, judgement.set_aside
+        )
+        return is_best and (raises or last_resort) and not futile and not _tests_in_doubt(attempts, judgement)
     return _stalled_repairs(attempts, judgement) < REPAIRS_WITHOUT_PROGRESS
 
 
