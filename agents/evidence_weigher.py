@@ -2,6 +2,7 @@
 
 from codefix.agents.services import Services
 from codefix.agents.state import SOLUTION_FILE, Attempt, Check, State, Update
+from codefix.agents.test_generator import untested
 from codefix.evidence.agreement import Agreement, spelled
 from codefix.evidence.strength import Subject, measure
 from codefix.text import counted
@@ -33,6 +34,8 @@ def weigh_evidence(
     if set_aside * 3 > len(best["checks"]):
         weaknesses.append(f"{set_aside} of {counted(len(best['checks']), 'test')} had to be set aside.")
     files = state["test_files"]
+    if left_out := untested(state["names"], files):
+        weaknesses.append(f"No test calls {', '.join(left_out)}.")
     only = [(check["file"], check["name"]) for check in standing] if set_aside else None
     subject = Subject(SOLUTION_FILE, {**files, SOLUTION_FILE: best["code"]}, list(files), only)
     evidence = measure(subject, services.sandbox, quick=services.job.quick, weaknesses=weaknesses)

@@ -37,6 +37,10 @@ def generate_tests(state: State, services: Services) -> Update:
         # Given tests can carry a run alone, so they make the model's less worth waiting for.
         if suite := _usable_suite(names, services, tries=2 if files else 3):
             files[GENERATED_FILE], notes = suite.source, suite.notes
+            # Asked about several functions, a model often tests only the first.
+            if (left_out := untested(names, files)) and (more := _usable_suite(left_out, services, tries=1)):
+                both = clean_suite(suite.source + more.source, names, services.job.task)
+                files[GENERATED_FILE], notes = both.source, notes + more.notes
     except Halt as halt:
         halted = "" if files else str(halt)
     if files and GENERATED_FILE not in files:
@@ -59,6 +63,10 @@ def given_test_files(task: str, own_tests: str) -> dict[str, str]:
     examples = read_examples(task)
     files = {GIVEN_FILE: own_tests, EXAMPLES_FILE: examples_as_tests(examples) if examples else ""}
     return {name: source for name, source in files.items() if source}
+
+
+def untested(names: list[str], files: dict[str, str]) -> list[str]:
+    return [name for name in names if not any(re.search(rf"\b{name}\b", source) for source in files.values())]
 
 
 def _usable_suite(names: list[str], services: Services, tries: int) -> Suite | None:

@@ -1,6 +1,6 @@
 """The result that a state amounts to."""
 
-from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE, Attempt, State, key_of
+from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE, Attempt, Check, State, key_of
 from codefix.agents.test_runner import as_result
 from codefix.evidence.condense import headline
 from codefix.graph.judging import Judgement, judge
@@ -65,7 +65,7 @@ def _verdict(state: State, judgement: Judgement, evidence: Evidence | None) -> t
     reason = f"{ending} the best code passes {passed} of {counted(len(standing), 'test')}"
     if first["outcome"] == "skipped":
         reason += f"; {first['name']} was skipped, so it shows nothing."
-    elif first["origin"] == "given" and _all_fail(state["attempts"], key_of(first)):
+    elif first["origin"] == "given" and _looks_wrong(first, standing, state["attempts"]):
         reason += f"; every attempt fails the given test {first['name']}, which may contradict the task."
     elif first["origin"] == "given":
         reason += f", and fails the given test {first['name']}."
@@ -74,9 +74,13 @@ def _verdict(state: State, judgement: Judgement, evidence: Evidence | None) -> t
     return "partial" if passed else "failed", reason
 
 
-def _all_fail(attempts: list[Attempt], key: str) -> bool:
-    outcomes = [check["outcome"] for attempt in attempts for check in attempt["checks"] if key_of(check) == key]
-    return len(outcomes) > 1 and set(outcomes) == {"failed"}
+def _looks_wrong(test: Check, standing: list[Check], attempts: list[Attempt]) -> bool:
+    """Whether no attempt passes it, though the best satisfies most of what the model read in the task."""
+    generated = [check["outcome"] for check in standing if check["origin"] == "generated"]
+    outcomes = {
+        check["outcome"] for attempt in attempts for check in attempt["checks"] if key_of(check) == key_of(test)
+    }
+    return outcomes == {"failed"} and 2 * generated.count("passed") >= len(generated)
 
 
 def _tests(best: Attempt, judgement: Judgement) -> list[TestResult]:

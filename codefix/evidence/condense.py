@@ -14,7 +14,7 @@ def condense(failure: Failure, printed: str = "") -> str:
     lines = []
     for frame in _telling_frames(failure.frames):
         lines.append(f"{frame.file} line {frame.line}, in {frame.function}: {frame.source.strip()}")
-        values = list(frame.values.items())
+        values = [(name, text) for name, text in frame.values.items() if not text.endswith(" object>")]
         # Names on the failing line explain it best.
         values.sort(key=lambda item: item[0] not in frame.source)
         if values:

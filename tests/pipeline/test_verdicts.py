@@ -269,3 +269,12 @@ def test_a_run_can_be_stopped_while_it_waits_for_a_review(serve):
     workbench.cancel(run_id)
     result = workbench.run(run_id).result
     assert (result.status, result.usage.calls) == ("cancelled", 1)
+
+
+def test_a_function_that_the_tests_leave_out_gets_tests_of_its_own_or_is_named(serve):
+    task = "Write double(n) and halve(n)."
+    code = block("def double(n):\n    return 2 * n\ndef halve(n):\n    return n")
+    serve([suite("double", "double(2) == 4"), suite("halve", "halve(4) == 2")], [code])
+    assert outcomes(codefix.write(task, max_attempts=1)) == {"test_1": "passed", "test_1_2": "failed"}
+    serve([suite("double", "double(2) == 4"), "No more."], [code])
+    assert "No test calls halve." in codefix.write(task, max_attempts=1).evidence.weaknesses
