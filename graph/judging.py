@@ -1,7 +1,7 @@
 """Which generated tests still stand, and which attempt is best. Pure functions of the attempts."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from codefix.agents.state import Attempt, Check, State, failures, key_of
 from codefix.evidence.agreement import Agreement, agreement_of
@@ -109,6 +109,10 @@ def _broke_a_test(attempt: Attempt, attempts: list[Attempt], set_aside: dict[str
 
 
 def _agreement(attempt: Attempt, passing: list[Attempt], probes: list[str]) -> Agreement | None:
-    rivals = {rival["lineage"]: rival["answers"] for rival in passing if rival["lineage"] != attempt["lineage"]}
-    compared = [answers for answers in rivals.values() if answers is not None]
-    return agreement_of(probes, attempt["answers"], compared) if compared and attempt["answers"] is not None else None
+    others = [rival for rival in passing if rival["lineage"] != attempt["lineage"] and rival["answers"] is not None]
+    rivals = {rival["lineage"]: rival for rival in others}.values()
+    if not rivals or attempt["answers"] is None:
+        return None
+    agreement = agreement_of(probes, attempt["answers"], [rival["answers"] or [] for rival in rivals])
+    # The same code cannot but agree, so that is not counted as inputs checked.
+    return agreement if any(rival["shape"] != attempt["shape"] for rival in rivals) else replace(agreement, agreed=0)

@@ -278,3 +278,9 @@ def test_a_function_that_the_tests_leave_out_gets_tests_of_its_own_or_is_named(s
     assert outcomes(codefix.write(task, max_attempts=1)) == {"test_1": "passed", "test_1_2": "failed"}
     serve([suite("double", "double(2) == 4"), "No more."], [code])
     assert "No test calls halve." in codefix.write(task, max_attempts=1).evidence.weaknesses
+
+
+def test_the_same_code_twice_is_not_reported_as_agreeing_on_inputs(serve):
+    serve([TESTS], [RIGHT])
+    result = codefix.write(TASK)
+    assert (result.attempts, result.evidence.agreed_inputs) == (2, 0)

@@ -117,3 +117,23 @@ def test_a_disk_that_fills_during_a_run_ends_it_with_the_cause_and_the_code(serv
         workbench.wait(run_id)
     assert "a - b" in caught.value.result.code
     assert "is full" in workbench.run(run_id).result.reason
+
+
+def test_a_store_of_format_1_opens_whole_and_its_unfinished_run_goes_on(serve):
+    home().mkdir()
+    with closing(sqlite3.connect(home() / FILE_NAME)) as connection:
+        connection.executescript(Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
+    workbench = api.Workbench()
+    finished = workbench.run("finished")
+    assert (finished.result.status, finished.result.attempts, list(finished.job.attachments)) == (
+        "passed",
+        2,
+        ["rows.csv"],
+    )
+    assert workbench.events("finished")[-1][1].result == finished.result
+    assert workbench.search_log("finished", "loaded")[0] == (2, 1, "loaded")
+
+    server = serve([TESTS], [RIGHT])
+    workbench.resume("unfinished")
+    result = workbench.wait("unfinished")
+    assert (result.status, result.attempts, len(server.requests)) == ("passed", 2, 1)
