@@ -25,6 +25,7 @@ def execute_code(state: State, services: Services) -> Update:
                 stop_if_needed(failure.missing_module, services)
                 attempt["error"] = services.redact(condense(failure, printed))
                 attempt["error_lines"] = lines_in(SOLUTION_FILE, failure)
+        services.save_log(attempt["number"], attempt["error"])
     services.emit(AttemptExecuted(attempt=attempt["number"], printed=printed, error=attempt["error"]))
     return with_latest(state, attempt)
 

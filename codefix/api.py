@@ -1,6 +1,7 @@
 """The jobs, as programs and front ends call them."""
 
 import keyword
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -71,6 +72,8 @@ def task_from(task: str | None, task_file: PathLike | None) -> str:
         return read_text(task_file, "the task file")
     if task is None:
         raise InputError("There is no task. Give it as text, or name a file with --task-file.")
+    if isinstance(task, str) and " " not in task and os.path.isfile(task):
+        raise InputError(f"The task is only the name of the file {task}. To use its text, give it with --task-file.")
     return task
 
 
@@ -117,8 +120,8 @@ def check(
     )
     if package := verdict.missing_package:
         error = SetupError(
-            f"The package {package} cannot be imported by {environment.python}. Install it there, choose another "
-            f"interpreter with --python, or add a module of your own with --attach {package}.py."
+            f"{environment.python} cannot import {package}. If it is a package, install it there or choose another "
+            "interpreter with --python. If it is a file of your own, add it with --attach."
         )
         error.result = result.model_copy(update={"status": "error", "reason": str(error)})
         raise error

@@ -78,7 +78,7 @@ def read_attachments(paths: Iterable[PathLike] | PathLike | None) -> dict[str, b
             with open(os.path.expanduser(path), "rb") as file:
                 content = file.read(MAX_ATTACHED_BYTES + 1)
         except OSError as error:
-            raise InputError(f"Cannot read the attachment {path}: {error.strerror}. Check the path.") from error
+            raise InputError(f"Cannot read the attachment {path}: {error.strerror}. Name one file for each.") from error
         if attachments.setdefault(path.name, content) != content:
             raise InputError(f"Two attachments are named {path.name}, and they share one folder. Rename one.")
     return attachments
@@ -89,6 +89,8 @@ def check_attachments(attachments: Mapping[str, bytes], settings: Settings) -> N
         raise InputError(
             f"The attachments are over {MAX_ATTACHED_BYTES // 10**6} MB together. Attach a smaller sample."
         )
+    if "conftest.py" in attachments:
+        raise InputError("CodeFix does not read conftest.py. Put the fixtures that you need in the test file.")
     for name, content in attachments.items():
         if name in ("", ".", "..") or not name.isprintable() or {"/", "\\"} & set(name) or _NOT_SAMPLES.fullmatch(name):
             raise InputError(f"An attachment cannot be named {name!r}. Rename it.")

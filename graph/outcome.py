@@ -3,23 +3,10 @@
 from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE, Attempt, Check, State, key_of
 from codefix.agents.test_runner import as_result
 from codefix.evidence.condense import headline
-from codefix.graph.judging import Judgement, judge
+from codefix.evidence.set_aside import with_skips
+from codefix.graph.judging import Judgement, is_credible, judge
 from codefix.results import Evidence, Result, Status, TestResult
 from codefix.text import counted
-
-_SKIP_SET_ASIDE = """
-
-# Tests that independent solutions showed to be wrong. They are kept in sight, and skipped.
-SET_ASIDE = {{
-{entries}}}
-
-
-@pytest.fixture(autouse=True)
-def skip_tests_set_aside(request):
-    reason = SET_ASIDE.get(request.node.nodeid.partition("::")[2])
-    if reason:
-        pytest.skip(reason)
-"""
 
 
 def outcome(run_id: str, state: State) -> Result:
@@ -67,8 +54,8 @@ def _verdict(state: State, judgement: Judgement, evidence: Evidence | None) -> t
         reason += f"; {first['name']} was skipped, so it shows nothing."
     elif first["origin"] == "given" and _looks_wrong(first, standing, state["attempts"]):
         reason += f"; every attempt fails the given test {first['name']}, which may contradict the task."
-    elif first["origin"] == "given":
-        reason += f", and fails the given test {first['name']}."
+    elif not is_credible(best):
+        reason += f", and fails the {first['origin']} test {first['name']}."
     else:
         reason += f"; it fails only generated tests, such as {first['name']}, which may themselves be wrong."
     return "partial" if passed else "failed", reason
@@ -96,9 +83,8 @@ def _files(state: State, judgement: Judgement) -> dict[str, str]:
     """A folder that plain pytest can run."""
     files = dict(state["test_files"])
     if judgement.set_aside:
-        entries = "".join(f"    {key.partition('::')[2]!r}: {why!r},\n" for key, why in judgement.set_aside.items())
-        needs_import = "import pytest" not in files[GENERATED_FILE].splitlines()
-        files[GENERATED_FILE] += "\n\nimport pytest\n" * needs_import + _SKIP_SET_ASIDE.format(entries=entries)
+        reasons = {key.partition("::")[2]: why for key, why in judgement.set_aside.items()}
+        files[GENERATED_FILE] = with_skips(files[GENERATED_FILE], reasons)
     for name in (GIVEN_FILE, EXAMPLES_FILE):
         if GENERATED_FILE not in files and name in files:
             files[GENERATED_FILE] = files.pop(name)

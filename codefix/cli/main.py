@@ -32,7 +32,7 @@ Quick = Annotated[bool, typer.Option("--quick", help="No second solution and no 
 def write(
     task: Annotated[str | None, typer.Argument(help="What the code should do.")] = None,
     task_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the task from a file.")] = None,
-    tests: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own pytest file.")] = None,
+    tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own pytest file.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the code and its tests here.")] = None,
     model: Model = None,
     max_attempts: Annotated[
@@ -54,7 +54,7 @@ def write(
         workbench = api.Workbench(progress.show)
         run_id = workbench.start(
             api.task_from(task, task_file),
-            tests=read_text(tests, "the test file") if tests else None,
+            tests=_read_tests(tests) if tests else None,
             out=out,
             model=model,
             max_attempts=max_attempts,
@@ -73,7 +73,7 @@ def write(
 @app.command()
 def check(
     file: Annotated[Path, typer.Argument(help="The Python file to check.")],
-    tests: Annotated[Path, typer.Option(metavar="FILE", help="Its pytest file.")],
+    tests: Annotated[list[Path], typer.Option(metavar="FILE", help="Its pytest file.")],
     timeout: Timeout = DEFAULT_TIMEOUT,
     python: Python = None,
     attach: Attach = None,
@@ -86,7 +86,7 @@ def check(
 
     result = api.check(
         read_text(file, "the code file"),
-        read_text(tests, "the test file"),
+        _read_tests(tests),
         filename=file.name,
         timeout=timeout,
         python=python,
@@ -170,6 +170,13 @@ def doctor(model: Model = None, python: Python = None, json: Json = False) -> in
     return 0 if report.ok else 3
 
 
+def _read_tests(paths: list[Path]) -> str:
+    """The flag takes a list only to notice a second file, which would otherwise replace the first in silence."""
+    if len(paths) > 1:
+        raise InputError("--tests takes one file. Join the files, or run the command once for each.")
+    return read_text(paths[0], "the test file")
+
+
 def main() -> None:
     sys.exit(run(sys.argv[1:] or ["--help"]))
 
@@ -189,4 +196,7 @@ def run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return output.fail(Cancelled("Stopped."), json)
     except typer.TyperException as error:
-        return output.fail(InputError(f"{error.format_message().rstrip('.')}. See `codefix --help`."), json)
+        problem = error.format_message().rstrip(".")
+        command = getattr(getattr(error, "ctx", None), "command_path", "codefix")
+        hint = " Put a task in quotes." if "extra argument" in problem and command.endswith("write") else ""
+        return output.fail(InputError(f"{problem}.{hint} See `{command} --help`."), json)

@@ -121,7 +121,7 @@ def say_test(test: TestResult, with_detail: bool) -> None:
 def _print_product(result: Result, as_json: bool) -> None:
     if as_json:
         print_json(result.model_dump(mode="json"))
-    elif result.code:
+    elif result.code and (result.model or not sys.stdout.isatty()):  # a checked file would push its verdict off screen
         print_text(result.code)
 
 

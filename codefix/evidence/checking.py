@@ -2,19 +2,21 @@
 
 import ast
 import re
+import sys
 from dataclasses import dataclass, field, replace
 
 from codefix.evidence.condense import condense, detail_of, headline
 from codefix.evidence.constraints import violations
 from codefix.evidence.inputs import literal_calls
 from codefix.evidence.names import Definition, names_bound
+from codefix.evidence.set_aside import reason_set_aside
 from codefix.evidence.special_cases import special_cased
 from codefix.evidence.strength import Subject, measure
 from codefix.evidence.stub import stub_for, vouching
 from codefix.evidence.syntax import parse
 from codefix.results import Evidence, Status, TestResult
 from codefix.sandbox import Sandbox
-from codefix.sandbox.reports import SuiteRun
+from codefix.sandbox.reports import SuiteRun, TestReport
 from codefix.text import counted
 
 TESTS_FILE = "test_solution.py"
@@ -34,15 +36,29 @@ class Verdict:
 
 
 def check_code(code: str, tests: str, module: str, sandbox: Sandbox, *, constraints: list[str], quick: bool) -> Verdict:
-    file = f"{module}.py"
-    files = {"solution.py": _ALIAS.format(module=module), file: code, TESTS_FILE: tests}
+    module = _as_imported(module, tests)
+    *packages, _ = parts = module.split(".")
+    file = f"{'/'.join(parts)}.py"
+    files = {f"{'/'.join(packages[:depth])}/__init__.py": "" for depth in range(1, len(parts))}
+    files |= {"solution.py": _ALIAS.format(module=module), file: code, TESTS_FILE: tests}
     return replace(_verdict(files, file, sandbox, constraints, quick), files=files)
+
+
+def _as_imported(module: str, tests: str) -> str:
+    """`shop.cart` for cart.py, when the tests import it from a package."""
+    pattern = rf"(?m)^\s*(?:(?:from|import) ([\w.]+)\.{module}\b(?!\.)|from ([\w.]+) import {module}\s*$)"
+    for match in re.finditer(pattern, tests) if module != "solution" else ():
+        package = match[1] or match[2]
+        if package.partition(".")[0] not in {*sys.stdlib_module_names, "", "solution", module}:
+            return f"{package}.{module}"
+    return module
 
 
 def _verdict(files: dict[str, str], file: str, sandbox: Sandbox, constraints: list[str], quick: bool) -> Verdict:
     code, tests = files[file], files[TESTS_FILE]
-    run = sandbox.run_tests(files, [TESTS_FILE])
-    results = [TestResult(name=t.name, origin="given", outcome=t.outcome, detail=detail_of(t)) for t in run.tests]
+    whole_run = sandbox.run_tests(files, [TESTS_FILE])
+    results = list(map(_result, whole_run.tests))
+    run = replace(whole_run, tests=tuple(test for test in whole_run.tests if not reason_set_aside(test)))
     if not run.passed:
         return _not_passed(run, results)
 
@@ -57,15 +73,33 @@ def _verdict(files: dict[str, str], file: str, sandbox: Sandbox, constraints: li
         return Verdict("failed", reason, results)
     if broken := violations(code, constraints):
         return Verdict("failed", f"The tests pass, but the code breaks a rule: {broken[0]}", results)
-    # With no task to go by, the code's own names must tell a month's days from a cheat, and words suggest a glossary.
+    # With no task to go by, only the code's names, its words and the tests' inputs tell a table from a cheat.
     calls, names = literal_calls(tests, functions), " ".join(names_bound(tree or ast.Pass())).replace("_", " ")
-    if not _has_words(tree) and (cheat := special_cased(code, calls, names, wholly=True)):
+    if (
+        not _has_words(tree)
+        and not _counts_through(calls)
+        and (cheat := special_cased(code, calls, names, wholly=True))
+    ):
         return Verdict("failed", f"The tests pass, but prove nothing: {cheat}", results)
     doubt = special_cased(code, calls, names)
     doubts = [f"{doubt} That is fine only if a table is what was wanted."] if doubt else []
-    evidence = measure(Subject(file, files, [TESTS_FILE]), sandbox, quick=quick, weaknesses=doubts)
-    reason = f"Passed {counted(len(results), 'test')}, on {evidence.strength} evidence."
+    only = [(test.file, test.name) for test in run.tests] if run != whole_run else None
+    evidence = measure(Subject(file, files, [TESTS_FILE], only), sandbox, quick=quick, weaknesses=doubts)
+    aside = f", with {len(results) - len(run.tests)} set aside as wrong" if only else ""
+    reason = f"Passed {counted(len(run.tests), 'test')}{aside}, on {evidence.strength} evidence."
     return Verdict("passed", reason, results, evidence.model_copy(update={"constraints": constraints}))
+
+
+def _result(report: TestReport) -> TestResult:
+    if reason := reason_set_aside(report):
+        return TestResult(name=report.name, origin="generated", outcome="set_aside", detail=reason)
+    return TestResult(name=report.name, origin="given", outcome=report.outcome, detail=detail_of(report))
+
+
+def _counts_through(calls: list[str]) -> bool:
+    """Whether the inputs are whole numbers without a gap, as when each of a few levels is tested."""
+    numbers = {int(match[1]) if (match := re.fullmatch(r"\w+\((\d{1,9})\)", call)) else -9 for call in calls}
+    return len(numbers) > 1 and max(numbers) - min(numbers) + 1 == len(numbers)
 
 
 def _has_words(tree: ast.Module | None) -> bool:
@@ -82,10 +116,11 @@ def _not_passed(run: SuiteRun, results: list[TestResult]) -> Verdict:
         detail = condense(failures[0], run.printed)
         row = TestResult(name=TESTS_FILE, origin="given", outcome="failed", detail=detail)
         return Verdict("failed", f"The tests could not be loaded: {headline(detail)}", results or [row], None, missing)
-    if not results:
-        return Verdict("failed", "The test file holds no test: name each test function test_something.", results)
+    if not run.tests:
+        reason = "The test file holds no test: check that it is the right file, and that each test is named test_*."
+        return Verdict("failed", reason, results)
     passed = sum(result.outcome == "passed" for result in results)
-    first = next(result for result in results if result.outcome != "passed")
-    fate = {"timeout": "timed out", "skipped": "was skipped"}.get(first.outcome, "failed")
+    first = next(result for result in results if result.outcome not in ("passed", "set_aside"))
+    fate = {"timeout": "timed out", "skipped": "was skipped, so it shows nothing"}.get(first.outcome, "failed")
     reason = f"Passed {passed} of {counted(len(results), 'test')}; {first.name} {fate}."
     return Verdict("partial" if passed else "failed", reason, results, None, missing)

@@ -28,9 +28,10 @@ def check_folder(job: WriteJob, store: Store) -> None:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder with --out.") from error
 
 
-def deliver(result: Result, job: WriteJob, store: Store) -> None:
+def deliver(result: Result, job: WriteJob, store: Store) -> list[str]:
+    """The names of the files that the folder now holds."""
     if job.out is None or not result.code:
-        return
+        return []
     folder = Path(job.out)
     contents = store.attachments(job) | {name: text.encode() for name, text in result.files.items()}
     try:
@@ -49,6 +50,7 @@ def deliver(result: Result, job: WriteJob, store: Store) -> None:
         raise SetupError(
             f"Cannot write to {folder}: {error.strerror}. Mend that, then run `codefix resume {result.id}`."
         ) from error
+    return list(contents)
 
 
 def _refuse_users_files(folder: Path, names: Iterable[str], wanted: dict[str, bytes], store: Store) -> None:

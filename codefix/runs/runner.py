@@ -66,7 +66,8 @@ class Runner:
                     self._recorder.emit(ReviewRequested(source=to_review), "review")
                     return None
                 result = self._result()
-                deliver(result, self._job, self._store)
+                if written := deliver(result, self._job, self._store):
+                    self._recorder.emit(Notice(text=f"Wrote {', '.join(written)} to {self._job.out}."))
                 self._recorder.emit(Finished(result=result), "finished")
             except Exception as cause:
                 error = self._explained(cause)

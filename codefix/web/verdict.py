@@ -90,7 +90,7 @@ def _strength_tiles(found: Evidence) -> list[Html]:
     elif agreed:
         second = _tile("Second solution", "agrees", f"on {counted(agreed, 'input')}", 1, 1)
     else:
-        second = _tile("Second solution", "not compared", "")
+        second = _tile("Second solution", "not compared", "none, the same code, or no inputs")
     return [coverage, mutants, second]
 
 

@@ -105,6 +105,7 @@ def test_a_class_that_pytest_would_pass_over_is_not_a_pass():
     [
         ("x in ('Saturday', 'Sunday')", {"Saturday": True, "Sunday": True, "Monday": False}, "passed"),
         ("{200: 'OK', 404: 'Not Found', 503: 'Busy'}[x]", {200: "OK", 404: "Not Found", 503: "Busy"}, "passed"),
+        ("{1: 5, 2: 10, 3: 20}[x]", {1: 5, 2: 10, 3: 20}, "passed"),
         ("{5: 120, 6: 720, 9: 362880}[x]", {5: 120, 6: 720, 9: 362880}, "failed"),
     ],
 )
@@ -112,3 +113,12 @@ def test_a_glossary_passes_and_a_table_of_the_tests_numbers_does_not(body, cases
     assertions = "".join(f"    assert f({key!r}) == {value!r}\n" for key, value in cases.items())
     tests = f"from solution import f\ndef test_all():\n{assertions}"
     assert codefix.check(f"def f(x):\n    return {body}\n", tests, quick=True).status == status
+
+
+@pytest.mark.parametrize(
+    "imports", ["from shop.util.limits import clamp", "from shop import limits\nclamp = limits.clamp"]
+)
+def test_tests_may_import_the_file_from_its_package(imports):
+    tests = f"{imports}\ndef test_a():\n    assert clamp(5, 0, 3) == 3\n"
+    assert codefix.check(CODE, tests, filename="limits.py", quick=True).evidence.coverage == 0.75
+    assert codefix.check(CODE.replace("min", "max"), tests, filename="limits.py").status == "failed"

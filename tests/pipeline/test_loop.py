@@ -128,8 +128,9 @@ def test_a_flood_of_output_leaves_a_short_prompt_and_a_log_that_can_be_searched(
 def test_the_diagnosis_keeps_the_frames_and_values_in_the_solution(serve):
     code = "def part(x):\n    limit = x - 2\n    return 1 / limit\n\ndef add(a, b):\n    return part(a)"
     server = serve([TESTS], [block(code), RIGHT])
-    codefix.write(TASK, quick=True)
+    result = codefix.write(TASK, quick=True)
     prompt = server.asked("analyze_error")[0].prompt
+    assert api.Workbench().search_log(result.id, "ZeroDivisionError")
     assert "solution.py line 3, in part" in prompt and "limit = 0" in prompt
 
 

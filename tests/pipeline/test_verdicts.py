@@ -41,6 +41,8 @@ def test_a_wrong_generated_test_is_set_aside_in_plain_sight(serve, tmp_path):
     assert "28 == 29" in result.tests[0].detail and "1 set aside" in result.reason
     assert not any("2100" in request.prompt for request in server.asked("generate_code"))
     assert "days_in_month(2100, 2) == 29" in result.files["test_solution.py"] and passes_plain_pytest(tmp_path)
+    checked = codefix.check(result.code, result.files["test_solution.py"], quick=True)
+    assert (checked.status, checked.tests[0], checked.evidence.coverage) == ("passed", result.tests[0], 1.0)
 
 
 def test_code_that_was_bent_to_a_wrong_test_loses_to_independent_solutions(serve):
