@@ -4,7 +4,7 @@ from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
 from codefix.agents.state import SOLUTION_FILE, State, Update, with_latest
 from codefix.events import AttemptExecuted
-from codefix.evidence.condense import condense, lines_in
+from codefix.evidence.condense import condense, lines_in, without_output
 from codefix.evidence.constraints import violations
 from codefix.evidence.names import names_bound
 from codefix.evidence.special_cases import special_cased
@@ -25,7 +25,7 @@ def execute_code(state: State, services: Services) -> Update:
                 stop_if_needed(failure.missing_module, services)
                 attempt["error"] = services.redact(condense(failure, printed))
                 attempt["error_lines"] = lines_in(SOLUTION_FILE, failure)
-        services.save_log(attempt["number"], attempt["error"])
+        services.save_log(attempt["number"], without_output(attempt["error"]))
     services.emit(AttemptExecuted(attempt=attempt["number"], printed=printed, error=attempt["error"]))
     return with_latest(state, attempt)
 

@@ -6,7 +6,7 @@ from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
 from codefix.agents.state import GENERATED_FILE, SOLUTION_FILE, Check, State, Update, failures, with_latest
 from codefix.events import AttemptTested
-from codefix.evidence.condense import detail_of, lines_in
+from codefix.evidence.condense import detail_of, lines_in, without_output
 from codefix.results import TestResult
 from codefix.sandbox.reports import Failure, TestReport
 
@@ -25,7 +25,7 @@ def run_tests(state: State, services: Services) -> Update:
         for report in reports:
             stop_if_needed(report.failure.missing_module if report.failure else None, services)
         attempt["checks"] = [_check(report, state, services) for report in reports]
-        services.save_log(attempt["number"], "\n".join(check["detail"] for check in failures(attempt)))
+        services.save_log(attempt["number"], "\n".join(without_output(check["detail"]) for check in failures(attempt)))
     services.emit(AttemptTested(attempt=attempt["number"], tests=[*map(as_result, attempt["checks"])], printed=printed))
     return with_latest(state, attempt)
 

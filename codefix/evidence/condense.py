@@ -34,9 +34,13 @@ def detail_of(report: TestReport) -> str:
     return condense(report.failure, report.printed) if report.failure else ""
 
 
+def without_output(detail: str) -> str:
+    return detail.partition("\nIt printed:")[0]
+
+
 def headline(detail: str) -> str:
     """The line of a condensed failure that says what went wrong, and the call that gave the wrong value."""
-    lines = detail.partition("\nIt printed:")[0].splitlines() or [""]
+    lines = without_output(detail).splitlines() or [""]
     what = next((line for line in lines if not line.startswith(" ") and ".py line " not in line), lines[0])
     call = next((line.rpartition(" = ")[2] for line in lines if line.lstrip(" +").startswith("where ")), None)
     return f"{what}, from {call}" if call else what
