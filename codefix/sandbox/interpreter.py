@@ -65,8 +65,11 @@ class Interpreter:
     libraries: tuple[str, ...]
     #: The files and folders that it needs, apart from the system's.
     needs: tuple[str, ...]
+    #: The module of `inside` that does a job: `worker` runs Python code, and `program` any other program.
+    worker: str = "worker"
 
     def command(self, **plan: Any) -> list[str]:
+        plan["worker"] = self.worker
         plan |= {"package": str(INSIDE), "lent_first": _find(_LENT_FIRST), "lent_last": _find(_LENT_LAST)}
         return [self.path, "-P", str(INSIDE / "boot.py"), json.dumps(plan)]
 

@@ -151,7 +151,7 @@ class PlainProcess(Launcher):
         return child
 
     def _command(self, folder: str, marker: str) -> list[str]:
-        return self._interpreter.command(role="worker", marker=marker, confined=False)
+        return self._interpreter.command(role=self._interpreter.worker, marker=marker, confined=False)
 
     def _environment(self, folder: str) -> dict[str, str]:
         own = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), os.path.join(folder, "tmp"))
@@ -190,7 +190,7 @@ class Bubblewrap(PlainProcess):
             source.write_text(text)
             options += ["--ro-bind", str(source), path]
         options += ["--remount-ro", "/proc", "--remount-ro", "/", "--chdir", layout.JOB_FOLDER]
-        return options + self._interpreter.command(role="worker", marker=marker, confined=True)
+        return options + self._interpreter.command(role=self._interpreter.worker, marker=marker, confined=True)
 
     def _environment(self, folder: str) -> dict[str, str]:
         return clean_environment(self._interpreter.path)

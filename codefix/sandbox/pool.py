@@ -1,4 +1,4 @@
-"""One pool for each interpreter, shared by the whole process. It picks a launcher and keeps workers waiting."""
+"""One pool for each interpreter or program, shared by the whole process. It picks a launcher and keeps workers waiting."""
 
 import atexit
 import contextlib
@@ -7,6 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 from codefix.errors import CodeFixError, SetupError
 from codefix.sandbox import interpreter
@@ -27,21 +28,24 @@ _TRIAL = {
     "timeouts_left": 1,
 }
 
-_pools: dict[str, "Pool"] = {}
+#: The files and folders that a program other than Python needs to see, apart from the system's.
+Needs = tuple[str, ...]
+
+_pools: dict[tuple[str, Needs | None], "Pool"] = {}
 _pools_lock = threading.Lock()
 
 
 class Pool:
     """Starts in the background. Once it has failed, `pool_for` makes another."""
 
-    def __init__(self, python: str) -> None:
+    def __init__(self, python: str, program: Needs | None = None) -> None:
         self.retired = False
         self.launcher: Launcher | None = None
         self._spares: deque[Child] = deque()
         self._lock = threading.Lock()
         self._ready = threading.Event()
         self._outcome: Environment | CodeFixError = SetupError("The sandbox did not start. Run `codefix doctor`.")
-        threading.Thread(target=self._start, args=(python,), name="codefix-sandbox", daemon=True).start()
+        threading.Thread(target=self._start, args=(python, program), name="codefix-sandbox", daemon=True).start()
 
     def wait(self, cancel: threading.Event | None) -> Environment:
         check_cancel(cancel)
@@ -82,9 +86,12 @@ class Pool:
             while self.launcher and len(self._spares) < _SPARES:
                 self._spares.append(_launch(self.launcher))
 
-    def _start(self, python: str) -> None:
+    def _start(self, python: str, program: Needs | None) -> None:
         try:
-            self._outcome = self._choose(interpreter.inspect(python))
+            found = interpreter.inspect(python)
+            if program is not None:
+                found = replace(found, needs=found.needs + program, worker="program")
+            self._outcome = self._choose(found)
             self._refill()
         except CodeFixError as error:
             self._outcome = error
@@ -136,11 +143,13 @@ def _advice(refusals: list[str]) -> str:
     )
 
 
-def pool_for(python: str) -> Pool:
+def pool_for(python: str, program: Needs | None = None) -> Pool:
+    """With `program`, the workers take jobs for `inside/program.py`."""
+    key = (python, program)
     with _pools_lock:
-        if python not in _pools or _pools[python].retired:
-            _pools[python] = Pool(python)
-        return _pools[python]
+        if key not in _pools or _pools[key].retired:
+            _pools[key] = Pool(python, program)
+        return _pools[key]
 
 
 @atexit.register

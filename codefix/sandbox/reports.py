@@ -49,7 +49,7 @@ class TestReport:
     __test__ = False
 
     file: str
-    #: pytest's name inside the file: `test_a`, `test_a[1-2]` or `TestGroup::test_a`.
+    #: pytest's name inside the file: `test_a`, `test_a[1-2]` or `TestGroup::test_a`. With Node: `group > adds`.
     name: str
     outcome: Literal["passed", "failed", "timeout", "skipped"]
     #: Set unless the test passed. For a skip it holds the reason.
@@ -94,6 +94,7 @@ class Environment:
     mechanism: str
     #: When code is not confined: why, and what would enable it. Otherwise empty.
     advice: str
+    #: The path of the interpreter, which may be Node.
     python: str
     version: str
     #: The third-party top-level names that code can import, sorted, without pytest and what pytest needs.

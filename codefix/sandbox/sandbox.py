@@ -25,6 +25,8 @@ _NO_REPORT = Failure("Crash", "The run ended before this was reported.")
 class Sandbox:
     """Cheap to make, and safe to use from several threads. `timeout` is for one import or one test."""
 
+    _TEST_NAME = "test_name.py"
+
     def __init__(
         self,
         *,
@@ -47,10 +49,10 @@ class Sandbox:
 
     def warm(self) -> None:
         """Starts the warm parent in the background."""
-        pool_for(self._python)
+        self._pool()
 
     def describe(self) -> Environment:
-        return self._ready(pool_for(self._python))
+        return self._ready(self._pool())
 
     def execute(self, files: Mapping[str, str], module: str = "solution") -> Execution:
         """Imports the module, so the code under its `__main__` guard does not run."""
@@ -75,8 +77,10 @@ class Sandbox:
         timeout = self.timeout if timeout is None else _checked_timeout(timeout)
         test_files = list(dict.fromkeys(test_files))
         for file in test_files:
-            if file not in files or not file.endswith(".py") or "." in file.removesuffix(".py"):
-                raise InputError(f"{file!r} cannot be a test file. Name one of the files given, like test_name.py.")
+            if file not in files or not self._can_hold_tests(file):
+                raise InputError(
+                    f"{file!r} cannot be a test file. Name one of the files given, like {self._TEST_NAME}."
+                )
         job = self._job(files) | {"all_test_files": test_files}
         if only is not None:
             only = set(only)
@@ -86,17 +90,10 @@ class Sandbox:
         job["compiled"] = {file: code for file, (source, code) in known.items() if files.get(file) == source}
         transcript = Transcript(timeout, self._cancel)
         collected: dict[str, Step] = {}
-        pending_files, pending_tests = test_files, only
-        while pending_files:
-            over = self._run(transcript, job | {"test_files": pending_files, "only": pending_tests})
-            # The first list of a file's tests stands, whatever a later worker finds.
-            collected = {key[1]: step for key, step in transcript.steps.items() if key[0] == "file"} | collected
-            if over or fail_fast:
+        for batch in self._batches(test_files):
+            collected |= self._run_batch(transcript, job | {"test_files": batch, "only": only})
+            if transcript.cut_short or (fail_fast and any(s.outcome != "passed" for s in transcript.steps.values())):
                 break
-            remaining = _remaining(test_files, collected, transcript)
-            if remaining == (pending_files, pending_tests):
-                break
-            pending_files, pending_tests = remaining[0], only if remaining[1] is None else remaining[1]
         self._compiled.update({file: (files[file], code) for file, code in (transcript.compiled or {}).items()})
         return _suite(test_files, collected, transcript, only, fail_fast)
 
@@ -120,6 +117,34 @@ class Sandbox:
         found = [steps.get(("expression", index)) for index in range(len(expressions))]
         return [_answer(step) if step else untried for step in found]
 
+    def _pool(self) -> Pool:
+        return pool_for(self._python)
+
+    def _can_hold_tests(self, file: str) -> bool:
+        return file.endswith(".py") and "." not in file.removesuffix(".py")
+
+    def _batches(self, test_files: list[str]) -> list[list[str]]:
+        """The test files that share a process."""
+        return [test_files]
+
+    def _run_batch(self, transcript: Transcript, job: dict[str, Any]) -> dict[str, Step]:
+        """Goes on in a new worker after each that went down. Returns the step that listed each file's tests."""
+        collected: dict[str, Step] = {}
+        batch = pending_files = job["test_files"]
+        only = pending_tests = job["only"]
+        while pending_files:
+            over = self._run(transcript, job | {"test_files": pending_files, "only": pending_tests})
+            # The first list of a file's tests stands, whatever a later worker finds.
+            listed = {key[1]: step for key, step in transcript.steps.items() if key[0] == "file" and key[1] in batch}
+            collected = listed | collected
+            if over or job["fail_fast"]:
+                break
+            remaining = _remaining(batch, collected, transcript)
+            if remaining == (pending_files, pending_tests):
+                break
+            pending_files, pending_tests = remaining[0], only if remaining[1] is None else remaining[1]
+        return collected
+
     def _job(self, files: Mapping[str, str]) -> dict[str, Any]:
         _check_names(files)
         if clashes := sorted(self._attachments.keys() & files.keys()):
@@ -140,7 +165,7 @@ class Sandbox:
     def _run(self, transcript: Transcript, job: dict[str, Any]) -> bool:
         """Gives the job to one worker. If the warm parent has died, it is replaced and the job begins again."""
         for _ in range(3):
-            pool = pool_for(self._python)
+            pool = self._pool()
             self._ready(pool)
             try:
                 with pool.child() as child:
@@ -175,6 +200,8 @@ def _suite(
     tests: list[TestReport] = []
     broken = {}
     for file in test_files:
+        if fail_fast and file not in collected and any(test.outcome != "passed" for test in tests):
+            break
         listing = collected.get(file, missing)
         if listing.outcome in ("failed", "timeout"):
             broken[file] = listing.failure or unreported

@@ -1,4 +1,4 @@
-"""The warm parent: holds a configured pytest, and forks a run for each pair of pipes that it is sent.
+"""The warm parent: holds what its workers need, such as a configured pytest, and forks a run for each request.
 
 It never reads a job. It is process 1 of a namespace that holds every run, and it ends when CodeFix's end of its
 socket closes, so nothing outlives CodeFix.
@@ -6,6 +6,7 @@ socket closes, so nothing outlives CodeFix.
 
 import contextlib
 import gc
+import importlib
 import os
 import select
 import signal
@@ -28,8 +29,8 @@ def main(plan: dict[str, Any]) -> None:
         confinement.enter_private_root(plan)
     except OSError as error:
         sys.exit(str(error))
-    from . import worker  # Late, so that a system without namespaces is known at once.
-
+    # Late, so that a system without namespaces is known at once.
+    worker = importlib.import_module(f".{plan['worker']}", __package__)
     harness = worker.prepare(JOB_FOLDER)
 
     def serve(marker: str, waiting: int) -> None:

@@ -3,14 +3,13 @@
 import faulthandler
 import importlib
 import os
-import pickle
 import sys
 import traceback
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 from . import limits
 from .channel import Channel
+from .job import Seal, receive
 from .project import Project
 from .steps import Steps
 from .suite import Harness
@@ -35,20 +34,11 @@ def prepare(folder: str) -> Harness:
     return harness
 
 
-def serve(harness: Harness, marker: str, seal: Callable[[list[str]], None]) -> NoReturn:
+def serve(harness: Harness, marker: str, seal: Seal) -> NoReturn:
     channel = Channel(os.dup(1), marker)
     try:
         faulthandler.enable()
-        with open(0, "rb", closefd=False) as pipe:
-            job = pickle.load(pipe)
-        nothing = os.open(os.devnull, os.O_RDONLY)
-        os.dup2(nothing, 0)
-        os.close(nothing)
-        try:
-            seal(_write_files(harness.folder, job))
-        except OSError as error:
-            channel.send("unable", reason=str(error))
-            _exit(1)
+        job = receive(harness.folder, channel, seal)
         project = Project(harness.folder, job["files"], job.get("all_test_files", ()), harness.watchlist)
         project.install()
         steps = Steps(channel.send, project)
@@ -63,19 +53,6 @@ def serve(harness: Harness, marker: str, seal: Callable[[list[str]], None]) -> N
         traceback.print_exc()
     finally:
         _exit(1)
-
-
-def _write_files(folder: str, job: dict[str, Any]) -> list[str]:
-    """Returns the paths of the attachments."""
-    contents = {name: text.encode("utf-8", "backslashreplace") for name, text in job["files"].items()}
-    for name, data in {**job["attachments"], **contents}.items():
-        path = os.path.join(folder, name)
-        if "/" in name:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "wb") as file:
-            file.write(data)
-        os.chmod(path, 0o666 if name in contents else 0o444)
-    return [os.path.join(folder, name) for name in job["attachments"]]
 
 
 def _import_and_evaluate(steps: Steps, job: dict[str, Any]) -> None:

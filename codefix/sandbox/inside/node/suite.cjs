@@ -1,0 +1,116 @@
+// Runs one file's tests through node:test, one after another.
+"use strict";
+const { collection, install, parts, real } = require("./collect.cjs");
+const { checkBuiltIns } = require("./guards.cjs");
+const { plan, urlOf } = require("./plan.cjs");
+const { Step, busy, listen, turn } = require("./steps.cjs");
+
+// A later test may be the one that closes what this one opened.
+const PATIENCE_BETWEEN_TESTS = 250;
+
+async function runFile(file) {
+  install();
+  const linesRun = plan.trace ? require("./coverage.cjs").trace(plan.trace) : () => [];
+  process.argv[1] = require("node:path").resolve(file);
+  const listing = new Step(["file", file], plan.timeout);
+  await listing.attempt(async () => {
+    await import(urlOf(file));
+    while (collection.pending.length) await collection.pending.shift();
+  });
+  await listing.settle(0, PATIENCE_BETWEEN_TESTS);
+  checkBuiltIns(listing);
+  const wanted = plan.only && new Set(plan.only.filter((pair) => pair[0] === file).map((pair) => pair[1]));
+  const tests = withFullNames(collection.tests).filter((test) => !wanted || wanted.has(test.fullName));
+  if (listing.finish({ names: tests.map((test) => test.fullName) }) !== "passed") return;
+
+  for (const [index, test] of tests.entries()) {
+    const step = new Step(["test", file, test.fullName], plan.timeout);
+    const [earlier, later] = [tests[index - 1], tests[index + 1]];
+    const entering = test.groups.filter((group) => !earlier?.groups.includes(group));
+    const leaving = test.groups.filter((group) => !later?.groups.includes(group)).reverse();
+    await runHooks(step, entering, "before");
+    if (step.failure) for (const group of entering) group.failure = step.failure;
+    const busyBefore = busy();
+    await runTest(step, test);
+    await step.settle(busyBefore, Math.min(PATIENCE_BETWEEN_TESTS, plan.timeout * 250));
+    await runHooks(step, leaving, "after");
+    if (!later) {
+      step.lateness = " A timer or connection is still open after the last test, so Node would not exit.";
+      await step.settle(0, Infinity);
+    }
+    checkBuiltIns(step);
+    if (step.finish({ lines: later ? [] : linesRun() }) !== "passed" && plan.fail_fast) return;
+  }
+}
+
+function withFullNames(tests) {
+  const taken = new Set();
+  return tests.map((test) => {
+    const name = [...test.groups.slice(1), test].map((each) => each.name).join(" > ").toWellFormed();
+    let fullName = name;
+    for (let count = 2; taken.has(fullName); count++) fullName = `${name} (${count})`;
+    taken.add(fullName);
+    return { ...test, fullName };
+  });
+}
+
+async function runHooks(step, groups, kind, context = {}) {
+  for (const hook of groups.flatMap((group) => group[kind])) await call(step, hook, context);
+}
+
+/** A body with a second parameter ends by calling it. */
+function call(step, body, context) {
+  if (body.length < 2) return step.attempt(() => body.call(context, context));
+  return step.attempt(() => new Promise((resolve, reject) => {
+    const result = body.call(context, context, (error) => (error ? reject(error) : resolve()));
+    if (result instanceof Promise) throw new Error("The test takes a callback, and also returns a promise.");
+  }));
+}
+
+function isSkipped(step, options, body) {
+  const mark = options.map((each) => each.skip || each.todo || each.expectFailure).find(Boolean);
+  if (mark || !body) step.skip(mark || "The test has no body.");
+  return Boolean(mark || !body);
+}
+
+const kept = ({ timeout, plan }) => ({ timeout, plan });
+
+async function runTest(step, { name, options, body, groups }) {
+  const unprepared = groups.find((group) => group.failure);
+  if (unprepared) return Object.assign(step, { outcome: "failed", failure: unprepared.failure });
+  if (isSkipped(step, [options, ...groups.map((group) => group.options)], body)) return;
+  const context = await new Promise((resolve) => {
+    real.test(name, kept(options), async (context) => {
+      listen();
+      context.signal.addEventListener("abort", () => resolve(context));
+      watch(step, context);
+      collection.onLate = (late) => context.test(late.name, late.options, late.body);
+      await runHooks(step, groups, "beforeEach", context);
+      if (!step.failure) await call(step, body, context);
+      await runHooks(step, groups.toReversed(), "afterEach", context);
+    });
+  });
+  collection.onLate = (late) => step.fail(new Error(`The test "${late.name}" was declared too late to run.`));
+  await turn();
+  if (step.openSubtests) step.fail(new Error("A subtest did not run to its end. Await each one."));
+  // node:test's own verdict covers its plans, hooks and timeouts.
+  if (!context.passed) step.fail(context.error ?? new Error("node:test did not report a pass."));
+}
+
+/** A subtest that fails, is skipped or never ends does the same to its test. */
+function watch(step, context) {
+  const subtest = context.test.bind(context);
+  context.skip = context.todo = (reason) => step.skip(reason);
+  context.test = async (...given) => {
+    const { name, options, body } = parts(given);
+    if (isSkipped(step, [options], body)) return;
+    step.openSubtests++;
+    await subtest(name, kept(options), async (inner) => {
+      await call(step, body, watch(step, inner));
+      step.openSubtests--;
+    });
+  };
+  return context;
+}
+
+module.exports = { runFile };

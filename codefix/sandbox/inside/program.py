@@ -1,0 +1,62 @@
+"""A worker that becomes any program: the job's `command`, among the job's files, with its `environment` added.
+
+The run ends when the program does, with its exit status. A program that reports steps of its own finds the job's
+`plan` and the channel's marker in the JSON file that CODEFIX_PLAN names.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import traceback
+from typing import Any, NoReturn
+
+from . import limits
+from .channel import Channel
+from .job import Seal, receive
+
+
+def main(plan: dict[str, Any]) -> None:
+    """A worker that was started afresh, with no warm parent."""
+    if plan["confined"]:
+        from . import kernel
+
+        kernel.filter_system_calls()
+    serve(os.getcwd(), plan["marker"], lambda _: limits.restrict_process(own_user_namespace=plan["confined"]))
+
+
+def prepare(folder: str) -> str:
+    return folder
+
+
+def serve(folder: str, marker: str, seal: Seal) -> NoReturn:
+    channel = Channel(1, marker)
+    try:
+        job = receive(folder, channel, seal)
+        if "command" in job:
+            _become(job, marker)
+        # A trial of the launcher, which has come as far as a program would.
+        channel.send("begin", key=["trial"], seconds=60)
+        channel.send("end", outcome="passed", failure=None)
+        channel.send("done")
+    except EOFError:
+        pass
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)
+
+
+def _become(job: dict[str, Any], marker: str) -> NoReturn:
+    environment = {**os.environ, **job.get("environment", {})}
+    if "plan" in job:
+        with tempfile.NamedTemporaryFile("w", suffix=".json", delete=False) as file:
+            json.dump(job["plan"] | {"marker": marker}, file, default=list)
+        environment["CODEFIX_PLAN"] = file.name
+    if sys.platform == "win32":
+        os._exit(subprocess.call(job["command"], env=environment))
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvpe(job["command"][0], job["command"], environment)
