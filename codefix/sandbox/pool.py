@@ -1,4 +1,4 @@
-"""One pool for each interpreter or program, shared by the whole process. It picks a launcher and keeps workers waiting."""
+"""One pool for each interpreter or program, for the whole process. It picks a launcher and keeps workers waiting."""
 
 import atexit
 import contextlib
