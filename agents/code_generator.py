@@ -12,6 +12,7 @@ from codefix.events import AttemptWritten, Notice, Purpose
 from codefix.evidence.completion import completed
 from codefix.evidence.condense import headline
 from codefix.evidence.names import respelled, shape_of
+from codefix.jobs import WriteJob
 from codefix.models.base import Request
 from codefix.models.replies import defined_names, extract_code, has_closed_block
 from codefix.text import shorten
@@ -35,7 +36,7 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
         code=code,
         shape=shape,
         lineage=parent["lineage"] if parent else number,
-        saw_generated=_sees_generated(parent, shown) if parent else bool(services.job.earlier_code and not attempts),
+        saw_generated=_sees_generated(parent, shown) if parent else bool(_earlier_code(services) and not attempts),
         repeat_of=twin["number"] if twin else None,
         error=twin["error"] if twin else "",
         error_lines=twin["error_lines"] if twin else [],
@@ -77,12 +78,12 @@ def request_for(state: State, services: Services, purpose: Purpose, shown: list[
         memory = _memory(attempts[:-1], blind=not _sees_generated(attempts[-1], shown))
         prompt = _repair_prompt(purpose, attempts[-1], shown, memory, services)
         shorter = _repair_prompt(purpose, attempts[-1], shown[:1], "", services)
-    elif purpose == "first_draft" and services.job.earlier_code:
-        prompt = fill("revision", brief=brief(services), code=fenced(services.job.earlier_code), defining=defining)
+    elif purpose == "first_draft" and (earlier := _earlier_code(services)):
+        prompt = fill("revision", brief=brief(services), code=fenced(earlier), defining=defining)
     else:
         # A small model copies what it is told to avoid.
         memory = _memory(attempts, blind=True) if purpose == "restart" and not small else ""
-        values = {"brief": brief(services), "defining": defining, "manner": _manner(len(attempts))}
+        values = {"brief": brief(services), "defining": defining, "manner": manner(len(attempts))}
         prompt = fill("first_draft", memory=memory, **values)
         shorter = fill("first_draft", memory="", **values) if memory else None
     return Request(
@@ -104,6 +105,10 @@ def failure_report(attempt: Attempt, shown: list[Check]) -> str:
     return "\n\n".join(f"{check['name']} ({check['outcome']}):\n{check['detail']}" for check in shown)
 
 
+def _earlier_code(services: Services) -> str:
+    return services.job.earlier_code if isinstance(services.job, WriteJob) else ""
+
+
 def _sees_generated(parent: Attempt, shown: list[Check]) -> bool:
     return parent["saw_generated"] or any(check["origin"] == "generated" for check in shown)
 
@@ -120,7 +125,7 @@ def _repair_prompt(purpose: Purpose, attempt: Attempt, shown: list[Check], memor
     )
 
 
-def _manner(earlier_attempts: int) -> str:
+def manner(earlier_attempts: int) -> str:
     """Sampling alone often gives the same code again, so each fresh draft is also asked for in another way."""
     manners = fill("manners").splitlines()
     return manners[(earlier_attempts - 1) % len(manners)] if earlier_attempts else ""

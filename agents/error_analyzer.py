@@ -7,7 +7,7 @@ from codefix.agents.code_generator import failure_report
 from codefix.agents.prompting import brief, fenced, fill
 from codefix.agents.services import Services
 from codefix.agents.state import Attempt, Check, Diagnosis, State, Update, with_latest
-from codefix.events import Diagnosed
+from codefix.events import Diagnosed, attempt_name
 from codefix.evidence.condense import headline
 from codefix.models.base import Request
 from codefix.models.replies import strip_thinking
@@ -17,6 +17,7 @@ _FIELD = re.compile(r"(?im)^[\s*#>\-\d.]*(root cause|lines?(?: at fault)?|fix(?:
 _MAX_SENTENCE = 500
 _PLANS = {
     "restart": "Write the solution afresh.",
+    "from_original": "Begin again from the original.",
     "second_opinion": "Get an independent solution, to learn whether the code or a generated test is wrong.",
 }
 
@@ -71,8 +72,8 @@ def _observed(attempt: Attempt, shown: list[Check]) -> Diagnosis:
         cause, lines = headline(attempt["error"]), attempt["error_lines"]
     else:
         cause, lines = f"{shown[0]['name']}: {headline(shown[0]['detail'])}", shown[0]["lines"]
-    if attempt["repeat_of"]:
-        cause = f"The model repeated attempt {attempt['repeat_of']}. {cause}"
+    if attempt["repeat_of"] is not None:
+        cause = f"The model repeated {attempt_name(attempt['repeat_of'])}. {cause}"
     return Diagnosis(root_cause=cause, lines=lines, plan="", blames_code=False)
 
 

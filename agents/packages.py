@@ -9,7 +9,7 @@ from codefix.evidence.constraints import violations
 from codefix.evidence.names import required_modules
 from codefix.sandbox import Sandbox
 
-_WELL_KNOWN = {
+WELL_KNOWN = {
     "aiohttp", "django", "fastapi", "flask", "httpx", "lxml", "matplotlib", "networkx", "nltk", "numpy", "openpyxl",
     "pandas", "polars", "pydantic", "scipy", "seaborn", "sklearn", "sqlalchemy", "sympy", "tensorflow", "torch",
 }  # fmt: skip
@@ -41,12 +41,13 @@ def _asks_for(package: str, task: str) -> bool:
     name = re.escape(package)
     plainly = rf"\b(?:use|using|import|from|needs?) `?{name}`?(?:[.,;]|$| (?:to|and|for|import)\b)"
     as_package = rf"\b{name}(?:`? (?:library|package|module)\b|\.\w+)"
-    pattern = rf"\b{name}\b" if package in _WELL_KNOWN or "_" in package else f"{plainly}|{as_package}"
+    pattern = rf"\b{name}\b" if package in WELL_KNOWN or "_" in package else f"{plainly}|{as_package}"
     return bool(re.search(pattern, task, re.IGNORECASE | re.MULTILINE))
 
 
-def missing_package_error(package: str, sandbox: Sandbox) -> SetupError:
+def missing_package_error(package: str, sandbox: Sandbox, may_be_own: bool = False) -> SetupError:
+    own = " If it is a file of your own, add it with --attach." * may_be_own
     return SetupError(
         f"The code needs the package {package}, which {sandbox.describe().python} does not have. "
-        "Install it there, or choose an interpreter that has it with --python."
+        f"Install it there, or choose an interpreter that has it with --python.{own}"
     )

@@ -7,11 +7,12 @@ from string import Template
 
 from codefix.agents.services import Services
 from codefix.errors import InputError
-from codefix.jobs import SAMPLE_LINES
+from codefix.jobs import SAMPLE_LINES, FixJob
 from codefix.text import decode, shorten
 
 _MAX_LIBRARIES = 60
 _MAX_SAMPLE_LINE = 200
+_MAX_REPORT = 3000
 
 
 @cache
@@ -39,13 +40,18 @@ def listed(names: list[str]) -> str:
 def brief(services: Services) -> str:
     """The task, and what the model must know of where the code runs."""
     job = services.job
-    parts = [job.task.strip()]
+    parts = [_fix_request(job) if isinstance(job, FixJob) else job.task.strip()]
     if job.constraints:
         parts.append(f"Rules: {'; '.join(job.constraints)}.")
     if job.python:
         parts.append(_libraries(services))
     parts += [_sample(name, content) for name, content in services.attachments.items()]
     return "\n\n".join(parts)
+
+
+def _fix_request(job: FixJob) -> str:
+    reported = f" They report this error:\n{fenced(shorten(job.error, _MAX_REPORT), 'text')}" if job.error else ""
+    return f"A user asks you to fix their code.{reported}"
 
 
 def _libraries(services: Services) -> str:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from codefix.agents.asking import Asker
 from codefix.events import Emit
-from codefix.jobs import WriteJob
+from codefix.jobs import FixJob, Job
 from codefix.sandbox import Sandbox
 
 
 @dataclass(frozen=True)
 class Services:
-    job: WriteJob
+    job: Job
     asker: Asker
     sandbox: Sandbox
     attachments: Mapping[str, bytes]
@@ -20,3 +20,9 @@ class Services:
     save_log: Callable[[int, str], None]
     #: Removes keys. Code that runs unconfined can read one from a file and print it.
     redact: Callable[[str], str]
+
+    @property
+    def fix_job(self) -> FixJob:
+        """For the steps that only a fix takes."""
+        assert isinstance(self.job, FixJob)
+        return self.job

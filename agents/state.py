@@ -1,6 +1,6 @@
 """The facts of one run, as plain JSON, so that any checkpoint can be loaded without importing what it names."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from codefix.events import Purpose
 from codefix.results import Origin
@@ -9,6 +9,7 @@ SOLUTION_FILE = "solution.py"
 GENERATED_FILE = "test_solution.py"
 EXAMPLES_FILE = "test_examples.py"
 GIVEN_FILE = "test_given.py"
+CASES_FILE = "test_cases.py"
 
 
 class Check(TypedDict):
@@ -60,6 +61,8 @@ class State(TypedDict):
     #: What the solution must define.
     names: list[str]
     test_files: dict[str, str]
+    #: Other files that the tests need beside the solution. Only a fix has them.
+    support_files: NotRequired[dict[str, str]]
     #: Tests in the generated file that the user wrote or changed in review. They count as given.
     reviewed: list[str]
     #: Tests that fail against a stub, and so vouch for code that passes them.

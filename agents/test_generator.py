@@ -77,7 +77,7 @@ def _usable_suite(names: list[str], services: Services, tries: int) -> Suite | N
         for package in unavailable:
             if package not in names:  # `from flatten import flatten` is a guess at the solution's file name
                 stop_if_needed(package, services)
-        if suite := _vetted(clean_suite(source, names, services.job.task, unavailable), services):
+        if suite := vetted(clean_suite(source, names, services.job.task, unavailable), services):
             return suite
         if tries_left:
             services.emit(Notice(text="The model's tests did not exercise the solution. Asking again."))
@@ -98,11 +98,11 @@ def _request(names: list[str], services: Services) -> Request:
         prompt=prompt,
         max_tokens=700 if small else 1500,
         prefill=prefill,
-        is_enough=lambda text: _has_enough_tests(text, small),
+        is_enough=lambda text: has_enough_tests(text, small),
     )
 
 
-def _has_enough_tests(text: str, small: bool) -> bool:
+def has_enough_tests(text: str, small: bool) -> bool:
     """A small model goes on writing tests until it is stopped."""
     if text.count("```") == 2 and "assert" in text:
         return True
@@ -117,7 +117,7 @@ def _has_enough_tests(text: str, small: bool) -> bool:
     return assertions >= _SMALL_MODEL_ASSERTIONS
 
 
-def _vetted(suite: Suite, services: Services) -> Suite | None:
+def vetted(suite: Suite, services: Services) -> Suite | None:
     """The suite without its broken tests, provided that it collects and that it fails against a stub."""
     if not suite.source:
         return None

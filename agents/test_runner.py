@@ -1,6 +1,7 @@
 """`run_tests`: each test's own report on the latest attempt."""
 
 import re
+from dataclasses import replace
 
 from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
@@ -17,8 +18,8 @@ def run_tests(state: State, services: Services) -> Update:
     attempt = state["attempts"][-1].copy()
     printed = ""
     if attempt["repeat_of"] is None:
-        files = state["test_files"]
-        run = services.sandbox.run_tests({**files, SOLUTION_FILE: attempt["code"]}, list(files))
+        files, support = state["test_files"], state.get("support_files", {})
+        run = services.sandbox.run_tests({**support, **files, SOLUTION_FILE: attempt["code"]}, list(files))
         services.save_log(attempt["number"], run.log)
         printed = services.redact(run.printed)
         reports = [*run.tests, *(TestReport(file, file, "failed", why) for file, why in run.broken_files.items())]
@@ -36,7 +37,9 @@ def as_result(check: Check) -> TestResult:
 
 def _check(report: TestReport, state: State, services: Services) -> Check:
     generated = report.file == GENERATED_FILE and report.name.partition("[")[0] not in state["reviewed"]
-    failure = report.failure
+    if failure := report.failure:
+        frames = tuple(frame for frame in failure.frames if frame.file not in state.get("support_files", {}))
+        report = replace(report, failure=replace(failure, frames=frames))
     return Check(
         file=report.file,
         name=report.name,

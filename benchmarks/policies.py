@@ -17,8 +17,9 @@ from codefix.errors import SetupError
 from codefix.events import Purpose
 from codefix.evidence.interface import requested_names
 from codefix.jobs import WriteJob
-from codefix.models.base import Model, Reply
+from codefix.models.base import Model
 from codefix.results import Usage
+from codefix.runs.execution import Tally
 from codefix.sandbox import Sandbox
 from codefix.workbench import Workbench
 
@@ -34,26 +35,13 @@ class Answer:
     note: str = ""
 
 
-class _Tally:
-    """A journal that only counts."""
-
-    def __init__(self) -> None:
-        self.usage = Usage()
-
-    def recall(self, key: str) -> Reply | None:
-        return None
-
-    def record(self, key: str, reply: Reply) -> None:
-        self.usage += reply.usage
-
-
 class _Baseline:
     """The product's steps, driven by a plain loop."""
 
     def __init__(self, task: str, model: Model) -> None:
         self.job = WriteJob(task=task, model=model.name)
         self.state: State = {**initial_state(), "names": requested_names(task)}
-        self._tally = _Tally()
+        self._tally = Tally()
         asker = Asker(model, self._tally, self.job.token_budget, lambda event: None, threading.Event())
         self.services = Services(self.job, asker, Sandbox(), {}, lambda event: None, lambda attempt, log: None, str)
 

@@ -1,25 +1,45 @@
 """The jobs, as programs and front ends call them."""
 
-import keyword
 import os
-import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
-from pathlib import PurePath
 
 from codefix import intake
 from codefix.errors import Cancelled, InputError, SetupError
-from codefix.evidence.checking import check_code
+from codefix.evidence.checking import check_code, module_name
+from codefix.fix_intake import Source, case_rows, fix_job, table_rows, uploaded_rows
 from codefix.intake import PathLike, read_attachments
-from codefix.jobs import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, DEFAULT_TOKEN_BUDGET, SAMPLE_LINES, check_timeout
+from codefix.jobs import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_FIX_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TOKEN_BUDGET,
+    SAMPLE_LINES,
+    check_timeout,
+)
 from codefix.results import Result
 from codefix.sandbox import Sandbox
 from codefix.settings import load_settings
-from codefix.text import read_text
-from codefix.workbench import Workbench, new_run_id
+from codefix.text import plain, read_text
+from codefix.workbench import Workbench, fix_unstored, new_run_id
 
-__all__ = ["SAMPLE_LINES", "Workbench", "check", "new_run_id", "read_attachments", "task_from", "write"]
+__all__ = [
+    "SAMPLE_LINES",
+    "Source",
+    "Workbench",
+    "case_rows",
+    "check",
+    "fix",
+    "fix_job",
+    "fix_unstored",
+    "new_run_id",
+    "read_attachments",
+    "table_rows",
+    "task_from",
+    "uploaded_rows",
+    "write",
+]
 
 
 def write(
@@ -56,13 +76,66 @@ def write(
             constraints=constraint,
             quick=quick,
         )
-        try:
-            return workbench.wait(run_id)
-        except Cancelled as stop:
-            # A loop that catches errors must still end on Ctrl-C.
-            if isinstance(stop.__context__, KeyboardInterrupt):
-                raise stop.__context__ from None
-            raise
+        return _result_of(workbench, run_id)
+
+
+def fix(
+    code: str,
+    *,
+    cases: Iterable[Mapping[str, object]] | PathLike | None = None,
+    tests: str | None = None,
+    error: str | None = None,
+    filename: PathLike | None = None,
+    apply: bool = False,
+    language: str | None = None,
+    model: str | None = None,
+    max_attempts: int = DEFAULT_ATTEMPTS,
+    timeout: float = DEFAULT_FIX_TIMEOUT,
+    token_budget: int = DEFAULT_TOKEN_BUDGET,
+    python: PathLike | None = None,
+    attach: Iterable[PathLike] | PathLike | None = None,
+    constraint: Iterable[str] | str | None = None,
+    quick: bool = False,
+) -> Result:
+    """Runs code, changes as little as it can, and proves the fix. Errors are as for `write`.
+
+    `cases` is a list such as `[{"input": "add(1, 2)", "expected": "3"}]`, or the path of a file of them. With `apply`,
+    a fix that passes is written to `filename`, which must hold `code`.
+    """
+    source = Source(code, None if filename is None else os.fspath(filename))
+    if apply:
+        source = Source.from_file(filename) if filename else source
+        if not filename or not isinstance(code, str) or plain(source.text) != plain(code):
+            raise InputError("With apply=True, `filename` must name the file that holds this code.")
+    attachments = read_attachments(attach)
+    job = fix_job(
+        source,
+        cases=case_rows(cases),
+        tests=tests,
+        error=error,
+        language=language,
+        apply_to=filename if apply else None,
+        model=model,
+        max_attempts=max_attempts,
+        timeout=timeout,
+        token_budget=token_budget,
+        python=python,
+        attachments=attachments,
+        constraints=constraint,
+        quick=quick,
+    )
+    with closing(Workbench()) as workbench:
+        return _result_of(workbench, workbench.start_fix(job, attachments))
+
+
+def _result_of(workbench: Workbench, run_id: str) -> Result:
+    try:
+        return workbench.wait(run_id)
+    except Cancelled as stop:
+        # A loop that catches errors must still end on Ctrl-C.
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            raise stop.__context__ from None
+        raise
 
 
 def task_from(task: str | None, task_file: PathLike | None) -> str:
@@ -105,7 +178,7 @@ def check(
         require_confinement=settings.require_confinement,
     )
     rules = intake.take_constraints("", constraint)
-    verdict = check_code(code, tests, _module_name(filename), sandbox, constraints=rules, quick=quick)
+    verdict = check_code(code, tests, module_name(filename), sandbox, constraints=rules, quick=quick)
     environment = sandbox.describe()
     result = Result(
         id=new_run_id(),
@@ -126,10 +199,3 @@ def check(
         error.result = result.model_copy(update={"status": "error", "reason": str(error)})
         raise error
     return result
-
-
-def _module_name(filename: str) -> str:
-    """A name that cannot be imported, or that would hide another module, leaves only `solution`."""
-    stem = PurePath(filename).stem
-    taken = stem in sys.stdlib_module_names or stem in ("pytest", "conftest", "test_solution") or stem.startswith("__")
-    return stem if stem.isidentifier() and not keyword.iskeyword(stem) and not taken else "solution"

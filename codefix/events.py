@@ -12,7 +12,12 @@ from codefix.results import Isolation, Record, Result, TestResult
 
 Node = Literal["generate_tests", "generate_code", "execute_code", "run_tests", "analyze_error", "weigh_evidence"]
 #: Why a solution was asked for. `after_crash` and `after_failure` are repairs; the others are written blind.
-Purpose = Literal["first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
+#: `original` is the user's own code in a fix. It has the number 0, and is no attempt of the model's.
+Purpose = Literal["original", "first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
+
+
+def attempt_name(number: int) -> str:
+    return f"attempt {number}" if number else "the original"
 
 
 class ModelReady(Record):

@@ -14,7 +14,7 @@ from codefix.evidence.names import Definition, is_test, is_test_class, names_tak
 from codefix.evidence.syntax import parse_any_depth
 from codefix.jobs import MAX_ATTACHED_BYTES, MAX_SOURCE_CHARACTERS, MAX_TASK_CHARACTERS, check_text
 from codefix.settings import Settings
-from codefix.text import storable, unix_newlines
+from codefix.text import plain, storable
 
 PathLike = str | os.PathLike[str]
 
@@ -44,18 +44,24 @@ def take_tests(tests: str) -> str:
     return tests
 
 
-def take_given_tests(tests: str, task: str, settings: Settings) -> str:
-    """A file that cannot test the solution would pass in silence, though the user counts on it."""
+def take_given_tests(tests: str, task: str, settings: Settings, also: str = "solution") -> str:
+    """A file that cannot test the solution would pass in silence. `also` is a second name for the solution."""
     tests = take_tests(tests)
     tree = parse_any_depth(tests) or ast.Module([], [])
     if not any(is_test(node) or is_test_class(node) for node in tree.body):
         raise InputError("The test file holds no test. Put its assertions in functions named test_something.")
-    if "solution" not in tests:
+    if "solution" not in tests and also not in tests:
         raise InputError("The test file does not use the solution. Begin it with: from solution import your_function")
-    imported = {*names_taken_from("solution", tests), *requested_names(task)}
+    imported = {*names_taken_from("solution", tests), *names_taken_from(also, tests), *requested_names(task)}
     if copies := [node.name for node in tree.body if isinstance(node, Definition) and node.name in imported]:
         raise InputError(f"The test file defines its own {copies[0]}, which hides the solution's. Remove it.")
     return settings.redact(tests)
+
+
+def take_language(language: str | None, filename: str = "") -> str:
+    if (language or "python").strip().lower() not in ("python", "py"):
+        raise InputError(f"CodeFix does not know the language {language!r}. It works with: python.")
+    return "python"
 
 
 def take_constraints(task: str, added: Iterable[str] | str | None) -> list[str]:
@@ -99,4 +105,4 @@ def check_attachments(attachments: Mapping[str, bytes], settings: Settings) -> N
 
 
 def _tidy(text: str) -> str:
-    return storable(unix_newlines(text.removeprefix("\ufeff")))
+    return storable(plain(text))

@@ -1,27 +1,35 @@
 """What a user asks for, checked once for every front end. A job is stored with its run, so it holds no key."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from codefix.errors import InputError
 from codefix.results import Record, Result
 
 DEFAULT_ATTEMPTS = 5
 DEFAULT_TIMEOUT = 15.0
+DEFAULT_FIX_TIMEOUT = 30.0
 DEFAULT_TOKEN_BUDGET = 50_000
 MAX_ATTEMPTS = 100
 MAX_TIMEOUT = 3600.0
 MAX_TASK_CHARACTERS = 12_000
 MAX_SOURCE_CHARACTERS = 1_000_000
+#: A model reads the whole file and may write it out again.
+MAX_FIX_CHARACTERS = 60_000
+MAX_CASES = 200
+MAX_CASE_CHARACTERS = 20_000
 MAX_ATTACHED_BYTES = 20_000_000
 #: How many first lines of an attached file the model sees.
 SAMPLE_LINES = 5
 
 
-class WriteJob(Record):
-    job: Literal["write"] = "write"
+class BaseJob(Record):
+    #: For a fix, a line that names the run.
     task: str
-    #: The user's own pytest file.
+    language: str = "python"
+    #: The user's own test file.
     tests: str = ""
     model: str
     max_attempts: int = DEFAULT_ATTEMPTS
@@ -32,14 +40,44 @@ class WriteJob(Record):
     attachments: dict[str, str] = {}
     constraints: list[str] = []
     quick: bool = False
+    #: When this run answers an earlier one: that run's id.
+    follows: str | None = None
+
+
+class WriteJob(BaseJob):
+    job: Literal["write"] = "write"
     #: The folder that the result is written to.
     out: str | None = None
     #: Wait for the user to approve the generated tests before any code is written.
     review: bool = False
-    #: When this run answers an earlier one: that run's id, and the code to go on from.
-    follows: str | None = None
+    #: The code of the run that this one follows.
     earlier_code: str = ""
 
+
+class Case(Record):
+    """An expression and its value, or a script's input and output."""
+
+    input: str | None = None
+    expected: str | None = None
+    stdin: str | None = None
+    stdout: str | None = None
+
+
+class FixJob(BaseJob):
+    job: Literal["fix"] = "fix"
+    #: Exactly as the user has it, with any byte order mark and its own line ends.
+    code: str
+    encoding: str = "utf-8"
+    #: The file's path in the diff.
+    filename: str
+    cases: list[Case] = []
+    #: What the user says went wrong.
+    error: str = ""
+    #: The file that a fix which passes is written to.
+    apply_to: str | None = None
+
+
+Job = Annotated[WriteJob | FixJob, Field(discriminator="job")]
 
 #: `review` waits for the user; `interrupted` lost its process. Both can go on.
 RunState = Literal["running", "review", "interrupted", "finished"]
@@ -51,7 +89,7 @@ class Run(Record):
     id: str
     #: Seconds since the epoch.
     created: float
-    job: WriteJob
+    job: Job
     state: RunState
     result: Result | None = None
 

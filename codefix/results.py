@@ -84,6 +84,8 @@ class Result(Record):
     code: str = ""
     files: dict[str, str] = {}
     diff: str = ""
+    #: What a fix changed, and why.
+    explanation: str = ""
     tests: list[TestResult] = []
     evidence: Evidence | None = None
     attempts: int = 0

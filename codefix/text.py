@@ -9,20 +9,25 @@ import tokenize
 from codefix.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000
+MARK = "\ufeff"
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
 )
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def read_text(path: str | os.PathLike[str], what: str) -> str:
     """The file's text with LF line ends. `what` names the file in errors, as in "the task file"."""
+    return decode(read_bytes(path, what), f"{what} {path}")
+
+
+def read_bytes(path: str | os.PathLike[str], what: str) -> bytes:
     try:
         with open(os.path.expanduser(path), "rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -30,18 +35,22 @@ def read_text(path: str | os.PathLike[str], what: str) -> str:
         raise InputError(f"Cannot read {what} {path}: {error.strerror}. Check the path.") from error
     if len(data) > MAX_FILE_BYTES:
         raise InputError(f"Cannot use {what} {path}: it is over {MAX_FILE_BYTES:,} bytes. Give a smaller file.")
-    return decode(data, f"{what} {path}")
+    return data
 
 
 def decode(data: bytes, what: str) -> str:
-    """Reads UTF-8, UTF-16 and UTF-32, a Python coding line, or else Windows-1252."""
+    return plain(decode_exactly(data, what)[0])
+
+
+def decode_exactly(data: bytes, what: str) -> tuple[str, str]:
+    """The text with its mark and line ends, and its encoding: a UTF, that of a Python coding line, or Windows-1252."""
     for encoding in _likely_encodings(data):
         try:
             text = data.decode(encoding)
-        except UnicodeError:
+        except (UnicodeError, LookupError):
             continue
         if "\0" not in text:
-            return unix_newlines(text)
+            return text, encoding
     raise InputError(f"Cannot read {what}: it is not text in a known encoding. Save it as UTF-8.")
 
 
@@ -58,6 +67,11 @@ def _likely_encodings(data: bytes) -> list[str]:
     except SyntaxError:
         declared = "utf-8"
     return [declared, "cp1252"]
+
+
+def plain(text: str) -> str:
+    """With no byte order mark, and with LF line ends."""
+    return unix_newlines(text.removeprefix(MARK))
 
 
 def unix_newlines(text: str) -> str:

@@ -6,8 +6,10 @@ import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent import futures
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
@@ -19,6 +21,8 @@ from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
+    FixJob,
+    Job,
     Run,
     WriteJob,
     check_limits,
@@ -32,24 +36,45 @@ from codefix.runs.store import Store, StoredJournal
 from codefix.sandbox import Sandbox
 from codefix.settings import Settings, load_settings
 
+if TYPE_CHECKING:
+    from codefix.runs.execution import Parts
+
 ModelOpener = Callable[[str, Settings, Emit, threading.Event], Model]
+#: Given a run's id and its cancel flag: entered when the run may begin or is stopped, and left when it has ended.
+Gate = Callable[[str, threading.Event], AbstractContextManager[object]]
 
 _MAX_ANSWER_CHARACTERS = 2000
+_REMEMBERED_ENDINGS = 200
 
 
 def new_run_id() -> str:
     return secrets.token_hex(6)
 
 
-def open_sandbox(
-    settings: Settings, job: WriteJob, attachments: Mapping[str, bytes], cancel: threading.Event
-) -> Sandbox:
+def open_sandbox(settings: Settings, job: Job, attachments: Mapping[str, bytes], cancel: threading.Event) -> Sandbox:
     return Sandbox(
         timeout=job.timeout,
         python=job.python,
         attachments=attachments,
         require_confinement=settings.require_confinement,
         cancel=cancel,
+    )
+
+
+def fix_unstored(job: FixJob, cancel: threading.Event, model_opener: ModelOpener = open_model) -> Result:
+    """Runs in the caller's thread, and leaves nothing of the job behind."""
+    from codefix.runs.execution import execute_unstored
+
+    return execute_unstored(new_run_id(), job, _parts(load_settings(), model_opener), cancel)
+
+
+def _parts(settings: Settings, model_opener: ModelOpener) -> "Parts":
+    from codefix.runs.execution import Parts  # LangGraph is slow to import, and only a run needs it
+
+    return Parts(
+        open_model=lambda spec, emit, cancel: model_opener(spec, settings, emit, cancel),
+        open_sandbox=partial(open_sandbox, settings),
+        redact=settings.redact,
     )
 
 
@@ -62,7 +87,13 @@ class _Live:
 class Workbench:
     """Each run executes in a thread of this process. Settings are read anew for each, so a new `.env` counts."""
 
-    def __init__(self, listener: Emit | None = None, model_opener: ModelOpener = open_model) -> None:
+    def __init__(
+        self,
+        listener: Emit | None = None,
+        model_opener: ModelOpener = open_model,
+        gate: Gate = lambda *_: nullcontext(),
+    ) -> None:
+        self._gate = gate
         self._store = Store(load_settings().home)
         self._listener = listener
         self._open_model = model_opener
@@ -81,6 +112,7 @@ class Workbench:
         task: str,
         *,
         tests: str | None = None,
+        language: str | None = None,
         model: str | None = None,
         max_attempts: int = DEFAULT_ATTEMPTS,
         timeout: float = DEFAULT_TIMEOUT,
@@ -100,6 +132,7 @@ class Workbench:
         intake.check_attachments(attachments, settings)
         job = WriteJob(
             task=task,
+            language=intake.take_language(language),
             tests="" if tests is None else intake.take_given_tests(tests, task, settings),
             model=resolve_model(model, settings),
             max_attempts=max_attempts,
@@ -112,12 +145,21 @@ class Workbench:
             review=review,
             out=None if out is None else os.path.abspath(os.path.expanduser(out)),
         )
+        check_folder(job, self._store)
         return self._start(run_id or new_run_id(), job, settings)
+
+    def start_fix(self, job: FixJob, attachments: Mapping[str, bytes] = {}, run_id: str | None = None) -> str:
+        """As `start`, for what `fix_job` made of these attachments."""
+        for content in attachments.values():
+            self._store.save_attachment(content)
+        return self._start(run_id or new_run_id(), job, load_settings())
 
     def follow_up(self, run_id: str, answer: str) -> str:
         """A new run that goes on from a finished one's code, with the answer as part of the task."""
         check_text(answer, "answer", _MAX_ANSWER_CHARACTERS)
         earlier, settings = self.run(run_id), load_settings()
+        if not isinstance(earlier.job, WriteJob):
+            raise InputError("Only a written task can be continued. Add a case, and run the fix again.")
         if earlier.result is None:
             raise InputError("That run has not finished. Wait for it, or stop it first.")
         task = intake.take_task(f"{earlier.job.task.rstrip()}\n\nCorrection: {answer.strip()}", settings)
@@ -203,9 +245,8 @@ class Workbench:
     def search_log(self, run_id: str, text: str, limit: int = 50) -> list[tuple[int, int, str]]:
         return self._store.search_log(self.run(run_id).id, text, limit)
 
-    def _start(self, run_id: str, job: WriteJob, settings: Settings) -> str:
+    def _start(self, run_id: str, job: Job, settings: Settings) -> str:
         open_sandbox(settings, job, {}, threading.Event()).warm()  # also refuses an interpreter that is not there
-        check_folder(job, self._store)
         if self._store.exists(run_id) or (claim := self._store.claim(run_id, wait=0)) is None:
             return run_id
         try:
@@ -223,20 +264,19 @@ class Workbench:
 
     def _launch(self, run_id: str, claim: FileLock, settings: Settings) -> None:
         self._unstored.pop(run_id, None)
+        for ended in [key for key, live in self._live.copy().items() if live.ending.done()][:-_REMEMBERED_ENDINGS]:
+            self._live.pop(ended, None)
         live = self._live[run_id] = _Live()
         threading.Thread(target=self._execute, args=(run_id, claim, settings, live), daemon=True).start()
 
     def _execute(self, run_id: str, claim: FileLock, settings: Settings, live: _Live) -> None:
         try:
             try:
-                from codefix.runs.runner import Parts, Runner  # LangGraph is slow to import, and only a run needs it
+                with self._gate(run_id, live.cancel):
+                    from codefix.runs.runner import Runner
 
-                parts = Parts(
-                    open_model=lambda spec, emit, cancel: self._open_model(spec, settings, emit, cancel),
-                    open_sandbox=partial(open_sandbox, settings),
-                    redact=settings.redact,
-                )
-                result = Runner(self._store, run_id, parts, live.cancel, self._listener).execute()
+                    parts = _parts(settings, self._open_model)
+                    result = Runner(self._store, run_id, parts, live.cancel, self._listener).execute()
             except CodeFixError as error:
                 self._unstored[run_id] = error.result or Result(id=run_id, status="error", reason=str(error))
                 raise

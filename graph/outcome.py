@@ -10,7 +10,6 @@ from codefix.text import counted
 
 
 def outcome(run_id: str, state: State) -> Result:
-    """Usage, time and isolation are the runner's to add."""
     judgement = judge(state)
     best = judgement.best
     evidence = Evidence.model_validate(state["evidence"]) if state["evidence"] else None

@@ -11,9 +11,9 @@ REPAIRS_WITHOUT_PROGRESS = 2
 SECOND_OPINIONS = 2
 #: Solutions that pass the tests, beyond which a disagreement is taken for a gap in the task.
 VOTERS = 3
-_SHOWN_FAILURES = 3
+SHOWN_FAILURES = 3
 
-Move = Purpose | Literal["compare", "weigh", "stop"]
+Move = Purpose | Literal["reproduce", "compare", "weigh", "stop"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def failures_to_show(attempt: Attempt, judgement: Judgement, limits: Limits) -> 
     """Given tests come first and alone: they are certain, and code that saw only them can still judge the others."""
     failing = judgement.failing(attempt)
     given = [check for check in failing if check["origin"] == "given"]
-    return (given or failing)[: 1 if limits.small_model else _SHOWN_FAILURES]
+    return (given or failing)[: 1 if limits.small_model else SHOWN_FAILURES]
 
 
 def to_compare(judgement: Judgement) -> list[int]:

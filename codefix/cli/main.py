@@ -1,15 +1,19 @@
 """The commands and their flags. Each imports its machinery when called, so that `--help` is quick."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from codefix.cli import output
 from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
-from codefix.jobs import DEFAULT_ATTEMPTS, DEFAULT_TIMEOUT, DEFAULT_TOKEN_BUDGET
+from codefix.jobs import DEFAULT_ATTEMPTS, DEFAULT_FIX_TIMEOUT, DEFAULT_TIMEOUT, DEFAULT_TOKEN_BUDGET
 from codefix.text import read_text
+
+if TYPE_CHECKING:
+    from codefix.api import Workbench
 
 app = typer.Typer(
     help="From a plain-English task to tested code.",
@@ -21,6 +25,8 @@ app = typer.Typer(
 RunId = Annotated[str, typer.Argument(metavar="ID", help="As `codefix runs` lists it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Model = Annotated[str | None, typer.Option(help="groq:NAME, openai:NAME, ollama:NAME or local:REPO_OR_PATH.")]
+Attempts = Annotated[int, typer.Option(metavar="N", help="Solutions that the model may write.")]
+Budget = Annotated[int, typer.Option(metavar="N", help="For the whole run.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="For one test or one execution.")]
 Python = Annotated[str | None, typer.Option(metavar="PATH", help="Run the code with this interpreter's packages.")]
 Attach = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A read-only file beside the code.")]
@@ -35,11 +41,9 @@ def write(
     tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own pytest file.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the code and its tests here.")] = None,
     model: Model = None,
-    max_attempts: Annotated[
-        int, typer.Option(metavar="N", help="Solutions that the model may write.")
-    ] = DEFAULT_ATTEMPTS,
+    max_attempts: Attempts = DEFAULT_ATTEMPTS,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    token_budget: Annotated[int, typer.Option(metavar="N", help="For the whole run.")] = DEFAULT_TOKEN_BUDGET,
+    token_budget: Budget = DEFAULT_TOKEN_BUDGET,
     python: Python = None,
     attach: Attach = None,
     constraint: Constraint = None,
@@ -48,11 +52,9 @@ def write(
 ) -> int:
     """Write tests and code for a task, and repair the code until it passes."""
     from codefix import api
-    from codefix.cli.progress import Progress
 
-    with Progress() as progress:
-        workbench = api.Workbench(progress.show)
-        run_id = workbench.start(
+    def start(workbench: api.Workbench) -> str:
+        return workbench.start(
             api.task_from(task, task_file),
             tests=_read_tests(tests) if tests else None,
             out=out,
@@ -65,9 +67,8 @@ def write(
             constraints=constraint,
             quick=quick,
         )
-        output.say(f"Run {run_id}", "dim")
-        result = workbench.wait(run_id)
-    return output.finish(result, json)
+
+    return _follow(start, json)
 
 
 @app.command()
@@ -97,6 +98,45 @@ def check(
     if result.isolation == "process":
         output.say("The code ran unconfined, as a plain process. `codefix doctor` says why.", "yellow")
     return output.finish(result, json)
+
+
+@app.command()
+def fix(
+    file: Annotated[Path, typer.Argument(help="The file to fix.")],
+    tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Its test file.")] = None,
+    cases: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Its cases, as JSON or CSV.")] = None,
+    error: Annotated[str | None, typer.Option(metavar="TEXT", help="The error that you saw.")] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Write a fix that passes to the file.")] = False,
+    model: Model = None,
+    max_attempts: Attempts = DEFAULT_ATTEMPTS,
+    timeout: Timeout = DEFAULT_FIX_TIMEOUT,
+    token_budget: Budget = DEFAULT_TOKEN_BUDGET,
+    python: Python = None,
+    attach: Attach = None,
+    constraint: Constraint = None,
+    quick: Quick = False,
+    json: Json = False,
+) -> int:
+    """Run a broken file, change as little as possible, and print the diff of a proven fix."""
+    from codefix import api
+
+    attachments = api.read_attachments(attach)
+    job = api.fix_job(
+        api.Source.from_file(file),
+        cases=[row for path in cases or () for row in api.case_rows(path)],
+        tests=_read_tests(tests) if tests else None,
+        error=error,
+        apply_to=file if apply else None,
+        model=model,
+        max_attempts=max_attempts,
+        timeout=timeout,
+        token_budget=token_budget,
+        python=python,
+        attachments=attachments,
+        constraints=constraint,
+        quick=quick,
+    )
+    return _follow(lambda workbench: workbench.start_fix(job, attachments), json)
 
 
 @app.command()
@@ -145,15 +185,16 @@ def show(
 def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
     """Go on with a run that was killed, stopped or ended by an error."""
     from codefix import api
-    from codefix.cli.progress import Progress
 
-    with Progress() as progress:
-        workbench = api.Workbench(progress.show)
-        run = workbench.run(run_id)
-        if (result := run.result) is None or run.resumable:
-            workbench.resume(run_id, model=model)
-            result = workbench.wait(run_id)
-    return output.finish(result, json)
+    run = api.Workbench().run(run_id)
+    if run.result and not run.resumable:
+        return output.finish(run.result, json, run.job)
+
+    def start(workbench: api.Workbench) -> str:
+        workbench.resume(run_id, model=model)
+        return run_id
+
+    return _follow(start, json)
 
 
 @app.command()
@@ -168,6 +209,23 @@ def doctor(model: Model = None, python: Python = None, json: Json = False) -> in
         for finding in report.checks:
             output.print_text(f"{'ok' if finding.ok else 'FAULT':5} {finding.name:8} {finding.detail}")
     return 0 if report.ok else 3
+
+
+def _follow(start: Callable[["Workbench"], str], json: bool) -> int:
+    from codefix import api
+    from codefix.cli.progress import Progress
+
+    job = None
+    try:
+        with Progress() as progress:
+            workbench = api.Workbench(progress.show)
+            run_id = start(workbench)
+            output.say(f"Run {run_id}", "dim")
+            job = workbench.run(run_id).job
+            result = workbench.wait(run_id)
+    except CodeFixError as error:
+        sys.exit(output.fail(error, json, job))  # a returned 130 would be taken for Typer's own
+    return output.finish(result, json, job)
 
 
 def _read_tests(paths: list[Path]) -> str:
@@ -189,6 +247,8 @@ def run(arguments: list[str]) -> int:
         if code == Cancelled.exit_code:  # Typer's answer to Ctrl-C
             raise KeyboardInterrupt
         return code
+    except SystemExit as stop:
+        return int(stop.code or 0)
     except OSError as error:
         return output.fail(SetupError(f"{error}. `codefix doctor` checks this machine."), json)
     except CodeFixError as error:

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.text import Text
 
 from codefix.errors import Cancelled, CodeFixError, SetupError
-from codefix.jobs import Run
+from codefix.jobs import FixJob, Job, Run
 from codefix.results import Evidence, Result, TestResult
-from codefix.text import counted, printable, shorten
+from codefix.text import counted, plain, printable, shorten
 
 console = Console(stderr=True, highlight=False, soft_wrap=True)
 
@@ -24,14 +24,14 @@ def say(text: str, style: str = "") -> None:
     console.print(Text(printable(text), style))
 
 
-def print_text(text: str) -> None:
+def print_text(text: str, encoding: str = "utf-8") -> None:
     """Exact bytes for a file or a pipe. A terminal gets its own encoding, and no control characters."""
     text = text if text.endswith("\n") else f"{text}\n"
     try:
         if sys.stdout.isatty():
-            sys.stdout.buffer.write(printable(text).encode(sys.stdout.encoding, "backslashreplace"))
+            sys.stdout.buffer.write(printable(plain(text)).encode(sys.stdout.encoding, "backslashreplace"))
         else:
-            sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+            sys.stdout.buffer.write(text.encode(encoding, "backslashreplace"))
         sys.stdout.buffer.flush()
     except OSError as error:
         # Python flushes once more at exit, and would print a traceback.
@@ -46,19 +46,19 @@ def print_json(value: object) -> None:
     print_text(json.dumps(value, indent=2))
 
 
-def finish(result: Result, as_json: bool) -> int:
+def finish(result: Result, as_json: bool, job: Job | None = None) -> int:
     _summarise(result)
-    _print_product(result, as_json)
+    _print_product(result, as_json, job)
     return 0 if result.status == "passed" else 1
 
 
-def fail(error: CodeFixError, as_json: bool) -> int:
+def fail(error: CodeFixError, as_json: bool, job: Job | None = None) -> int:
     stopped = isinstance(error, Cancelled)
     say(str(error) if stopped else f"Error: {error}", "yellow" if stopped else "red")
     result: Result = error.result or Result(id="", status="cancelled" if stopped else "error", reason=str(error))
     if result.model and result.id not in str(error):
         say(f"The run is kept. Go on with: codefix resume {result.id}")
-    _print_product(result, as_json)
+    _print_product(result, as_json, job)
     return error.exit_code
 
 
@@ -66,7 +66,7 @@ def show_run(run: Run, as_json: bool) -> None:
     if run.result:
         if not as_json:
             _summarise(run.result)
-        _print_product(run.result, as_json)
+        _print_product(run.result, as_json, run.job)
         return
     reason = {
         "running": "The run is still going.",
@@ -118,15 +118,20 @@ def say_test(test: TestResult, with_detail: bool) -> None:
         say(textwrap.indent(test.detail, " " * 6), "dim")
 
 
-def _print_product(result: Result, as_json: bool) -> None:
+def _print_product(result: Result, as_json: bool, job: Job | None) -> None:
     if as_json:
         print_json(result.model_dump(mode="json"))
-    elif result.code and (result.model or not sys.stdout.isatty()):  # a checked file would push its verdict off screen
+    elif isinstance(job, FixJob):
+        if result.diff:  # `git apply` wants the file's own bytes, and has no use for UTF-16
+            print_text(result.diff, "utf-8" if job.encoding.startswith("utf") else job.encoding)
+    elif result.code and (job or not sys.stdout.isatty()):  # a checked file would push its verdict off screen
         print_text(result.code)
 
 
 def _summarise(result: Result) -> None:
     say(f"\n{result.status.upper()}  {result.reason}", f"bold {_COLOURS.get(result.status, 'red')}")
+    if result.explanation:
+        say(f"  {result.explanation}")
     for test in result.tests:
         if test.outcome != "passed":
             say_test(test, with_detail=True)

@@ -22,10 +22,11 @@ _DOING = {
     "weigh_evidence": "Weighing the evidence",
 }
 _PURPOSES = {
+    "original": "your code as it is",
     "first_draft": "first draft",
     "after_crash": "repair after a crash",
     "after_failure": "repair after failed tests",
-    "restart": "written afresh",
+    "restart": "a fresh start",
     "second_opinion": "an independent solution",
 }
 _STREAMED_LINES = 8
@@ -73,8 +74,8 @@ class Progress:
                 for note in event.notes:
                     say(f"  {note}", "dim")
             case events.AttemptWritten():
-                repeat = f", the same code as attempt {event.repeat_of}" if event.repeat_of else ""
-                say(f"Attempt {event.attempt}: {_PURPOSES[event.purpose]}{repeat}", "bold")
+                repeat = "" if event.repeat_of is None else f", the same code as {events.attempt_name(event.repeat_of)}"
+                say(f"{events.attempt_name(event.attempt).capitalize()}: {_PURPOSES[event.purpose]}{repeat}", "bold")
             case events.AttemptExecuted() if event.error:
                 say(textwrap.indent(event.error, "  "), "red")
             case events.AttemptTested():

@@ -1,9 +1,11 @@
 """The verdict on anyone's code and tests, with no model."""
 
 import ast
+import keyword
 import re
 import sys
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from codefix.evidence.condense import condense, detail_of, headline
 from codefix.evidence.constraints import violations
@@ -37,11 +39,31 @@ class Verdict:
 
 def check_code(code: str, tests: str, module: str, sandbox: Sandbox, *, constraints: list[str], quick: bool) -> Verdict:
     module = _as_imported(module, tests)
-    *packages, _ = parts = module.split(".")
-    file = f"{'/'.join(parts)}.py"
-    files = {f"{'/'.join(packages[:depth])}/__init__.py": "" for depth in range(1, len(parts))}
+    file, files = _placed(module)
     files |= {"solution.py": _ALIAS.format(module=module), file: code, TESTS_FILE: tests}
     return replace(_verdict(files, file, sandbox, constraints, quick), files=files)
+
+
+def module_name(filename: str) -> str:
+    """A name that cannot be imported, or that would hide another module, leaves only `solution`."""
+    stem = PurePath(filename).stem
+    taken = stem in sys.stdlib_module_names or stem in ("pytest", "conftest", "test_solution") or stem.startswith("__")
+    return stem if stem.isidentifier() and not keyword.iskeyword(stem) and not taken else "solution"
+
+
+def aliases_of(filename: str, tests: str) -> dict[str, str]:
+    """The files that let these tests import `solution.py` by the user's name for it."""
+    module = module_name(filename)
+    if module == "solution" or not re.search(rf"\b{module}\b", tests):
+        return {}
+    file, packages = _placed(_as_imported(module, tests))
+    return {**packages, file: _ALIAS.format(module="solution")}
+
+
+def _placed(module: str) -> tuple[str, dict[str, str]]:
+    """The module's file, and those that make the packages around it."""
+    parts = module.split(".")
+    return f"{'/'.join(parts)}.py", {f"{'/'.join(parts[:depth])}/__init__.py": "" for depth in range(1, len(parts))}
 
 
 def _as_imported(module: str, tests: str) -> str:

@@ -1,13 +1,13 @@
-"""Writes a result into the folder of `--out`, never over a file of the user's."""
+"""Writes a result where the user asked for it, and never over work of theirs."""
 
-import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
 from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE
 from codefix.errors import InputError, SetupError
-from codefix.jobs import WriteJob
+from codefix.jobs import FixJob, Job, WriteJob
+from codefix.patches import write_atomically
 from codefix.results import Result
 from codefix.runs.store import Store
 
@@ -28,10 +28,30 @@ def check_folder(job: WriteJob, store: Store) -> None:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder with --out.") from error
 
 
-def deliver(result: Result, job: WriteJob, store: Store) -> list[str]:
-    """The names of the files that the folder now holds."""
+def deliver(result: Result, job: Job, store: Store) -> str:
+    """A sentence on what was written, if anything was to be."""
+    return _write_folder(result, job, store) if isinstance(job, WriteJob) else _apply(result, job)
+
+
+def _apply(result: Result, job: FixJob) -> str:
+    if job.apply_to is None or not result.diff:
+        return ""
+    if result.status != "passed":
+        return f"{job.filename} is left as it was, since only a fix that passes is applied."
+    path, fixed = Path(job.apply_to), result.code.encode(job.encoding)
+    kept = f"`codefix show {result.id}` prints the patch."
+    try:
+        if path.read_bytes() not in (job.code.encode(job.encoding), fixed):
+            raise InputError(f"{job.filename} changed while it was being fixed, so your version is kept. {kept}")
+        write_atomically(path, fixed)
+    except OSError as error:
+        raise SetupError(f"Cannot write to {job.filename}: {error.strerror}. {kept}") from error
+    return f"Applied the fix to {job.filename}."
+
+
+def _write_folder(result: Result, job: WriteJob, store: Store) -> str:
     if job.out is None or not result.code:
-        return []
+        return ""
     folder = Path(job.out)
     contents = store.attachments(job) | {name: text.encode() for name, text in result.files.items()}
     try:
@@ -40,7 +60,7 @@ def deliver(result: Result, job: WriteJob, store: Store) -> list[str]:
         for name, content in contents.items():
             path = folder / name
             if not path.exists() or path.read_bytes() != content:
-                _write_atomically(path, content)
+                write_atomically(path, content)
                 store.note_written(path, content)
         for name in set(RESULT_FILES) - contents.keys():
             # An earlier run's tests would fail against this solution.
@@ -50,7 +70,7 @@ def deliver(result: Result, job: WriteJob, store: Store) -> list[str]:
         raise SetupError(
             f"Cannot write to {folder}: {error.strerror}. Mend that, then run `codefix resume {result.id}`."
         ) from error
-    return list(contents)
+    return f"Wrote {', '.join(contents)} to {job.out}."
 
 
 def _refuse_users_files(folder: Path, names: Iterable[str], wanted: dict[str, bytes], store: Store) -> None:
@@ -60,12 +80,3 @@ def _refuse_users_files(folder: Path, names: Iterable[str], wanted: dict[str, by
             raise InputError(
                 f"{path} is yours, and would be overwritten. Move it, or choose another folder with --out."
             )
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 
 from codefix.errors import InputError
 from codefix.events import Event, Finished
-from codefix.jobs import Run, RunState, WriteJob
+from codefix.jobs import Job, Run, RunState
 from codefix.models.base import Reply
 from codefix.results import Result, Usage
 from codefix.runs.database import connect, explained
@@ -28,6 +28,11 @@ _RUN_COLUMNS = "id, created, job, state, result"
 @cache
 def _event_reader() -> TypeAdapter[Event]:
     return TypeAdapter(Event)
+
+
+@cache
+def _job_reader() -> TypeAdapter[Job]:
+    return TypeAdapter(Job)
 
 
 class Store:
@@ -63,7 +68,7 @@ class Store:
     def exists(self, run_id: str) -> bool:
         return bool(self._query("SELECT 1 FROM runs WHERE id = ?", run_id))
 
-    def create(self, run_id: str, job: WriteJob) -> None:
+    def create(self, run_id: str, job: Job) -> None:
         sql = "INSERT INTO runs (id, created, job, state) VALUES (?, ?, ?, 'running')"
         self._query(sql, run_id, time.time(), job.model_dump_json())
 
@@ -89,12 +94,12 @@ class Store:
         return Run(
             id=run_id,
             created=created,
-            job=WriteJob.model_validate_json(job),
+            job=_job_reader().validate_json(job),
             state=state,
             result=Result.model_validate_json(result) if result else None,
         )
 
-    def reopen(self, run_id: str, job: WriteJob) -> None:
+    def reopen(self, run_id: str, job: Job) -> None:
         sql = "UPDATE runs SET job = ?, state = 'running', result = NULL, cancel_requested = 0 WHERE id = ?"
         self._query(sql, job.model_dump_json(), run_id)
 
@@ -158,7 +163,7 @@ class Store:
         self._query("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", digest, content)
         return digest
 
-    def attachments(self, job: WriteJob) -> dict[str, bytes]:
+    def attachments(self, job: Job) -> dict[str, bytes]:
         sql = "SELECT content FROM attachments WHERE digest = ?"
         return {name: self._query(sql, digest)[0][0] for name, digest in job.attachments.items()}
 

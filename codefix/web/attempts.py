@@ -9,6 +9,7 @@ from codefix.web.markup import heading, hint, output, tag
 from codefix.web.view import Attempt, tally
 
 _PURPOSES: dict[Purpose, str] = {
+    "original": "your code as it is",
     "first_draft": "first draft",
     "after_crash": "repair after a crash",
     "after_failure": "repair after failed tests",

@@ -20,7 +20,7 @@ def fill_once(bench: api.Workbench, run: jobs.Run | None) -> None:
     """Gives a new tab its first choices: after a refresh, those of the run in the address."""
     if "run_ids" in st.session_state:
         return
-    job = run.job if run else jobs.WriteJob(task="", model=_default_model(bench))
+    job = run.job if run and isinstance(run.job, jobs.WriteJob) else jobs.WriteJob(task="", model=_default_model(bench))
     st.session_state.update(
         task=job.task,
         tests=job.tests,

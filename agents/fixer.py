@@ -1,0 +1,132 @@
+"""`generate_code` for a fix: a change to the latest attempt, or a fresh one to the user's original."""
+
+import re
+from dataclasses import replace
+
+from codefix.agents.code_generator import FRESH_TEMPERATURE, failure_report, manner
+from codefix.agents.prompting import brief, fenced, fill
+from codefix.agents.services import Services
+from codefix.agents.state import Attempt, Check, State, Update
+from codefix.events import AttemptWritten, Purpose
+from codefix.evidence.names import shape_of
+from codefix.fixing.lines import Part, joined, read_parts
+from codefix.fixing.merging import merged
+from codefix.models.base import Request
+from codefix.models.replies import extract_code, find_elision, has_closed_block
+from codefix.patches import changes
+from codefix.text import shorten
+
+#: Beyond this, a reply holds only the definitions that change.
+_WHOLE_FILE_CHARACTERS = 3000
+#: A small model that has not seen the bug by then only goes on copying it.
+_EDITS_BEFORE_A_REWRITE = 2
+_REMEMBERED_ATTEMPTS = 3
+_OPENING = "```python\n"
+
+
+def generate_code(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Update:
+    """`shown` are failed tests of the code that is to be changed."""
+    attempts, number = state["attempts"], len(state["attempts"])
+    original = attempts[0]
+    parent = original if purpose == "restart" else attempts[-1]
+    request = _request(parent, attempts, shown, services)
+    if services.asker.small and parent is original and number > _EDITS_BEFORE_A_REWRITE:
+        request = _rewriting(request, original, shown, number - _EDITS_BEFORE_A_REWRITE - 1)
+
+    def extract(text: str) -> str | None:
+        # The reply may label its block with the user's name for the file.
+        names = ("solution.py", services.fix_job.filename)
+        return next(filter(None, (extract_code(text, state["names"], filename=name) for name in names)), None)
+
+    reply = services.asker.ask_for_code(request, extract)
+    # Merging would drop the remark that stands for left-out code, and `execute_code` must see it.
+    elides = find_elision(reply) not in (None, find_elision(original["code"]))
+    code = reply if elides else merged(original["code"], reply, earlier=parent["code"])
+    shape = shape_of(code)
+    twin = next((attempt for attempt in attempts if attempt["shape"] == shape and not elides), None)
+    attempt = Attempt(
+        number=number,
+        purpose=purpose,
+        code=code,
+        shape="" if elides else shape,
+        lineage=parent["lineage"] or number,
+        saw_generated=False,
+        repeat_of=twin["number"] if twin else None,
+        error=twin["error"] if twin else "",
+        error_lines=twin["error_lines"] if twin else [],
+        checks=twin["checks"] if twin else [],
+        diagnosis=None,
+        answers=None,
+    )
+    services.emit(AttemptWritten(attempt=number, purpose=purpose, code=code, repeat_of=attempt["repeat_of"]))
+    return {"attempts": [*attempts, attempt]}
+
+
+def _request(parent: Attempt, attempts: list[Attempt], shown: list[Check], services: Services) -> Request:
+    code, small = parent["code"], services.asker.small
+    again = parent is not attempts[-1]
+    # A diagnosis that led nowhere would only lead there again.
+    diagnosis = parent["diagnosis"] if not (again or small) else None
+    is_long = len(code) > _WHOLE_FILE_CHARACTERS
+    extent = "the complete corrected code"
+    if is_long:
+        extent = "only the top-level functions or classes that you change, each in full, and no remark for the rest,"
+
+    def prompt(checks: list[Check], memory: str) -> str:
+        return fill(
+            "fix",
+            brief=brief(services),
+            code=fenced(code),
+            failure=failure_report(parent, checks),
+            diagnosis=f"Diagnosis: {diagnosis['root_cause']} {diagnosis['plan']}".strip() if diagnosis else "",
+            memory=memory,
+            extent=extent,
+        )
+
+    return Request(
+        step="generate_code",
+        system=fill("system"),
+        prompt=prompt(shown, "" if small else _memory(attempts, parent)),
+        shorter_prompt=prompt(shown[:1], ""),
+        max_tokens=min(len(code) // 3, 3000) + (300 if small else 1000),
+        temperature=FRESH_TEMPERATURE if again else 0.0,
+        seed=len(attempts),
+        prefill=_OPENING,
+        is_enough=has_closed_block,
+    )
+
+
+def _memory(attempts: list[Attempt], parent: Attempt) -> str:
+    tried = []
+    for attempt in attempts[1:]:
+        if attempt is not parent and attempt["repeat_of"] is None and attempt["shape"]:
+            lines = [line.strip() for _, _, came in changes(attempts[0]["code"], attempt["code"]) for line in came]
+            tried += [f"- {shorten(' / '.join(lines), 200)}"] if lines else []
+    recent = tried[-_REMEMBERED_ATTEMPTS:]
+    return "\n".join(["", "These changes were tried, and did not fix it:", *recent, ""]) if recent else ""
+
+
+def _rewriting(request: Request, original: Attempt, shown: list[Check], earlier: int) -> Request:
+    """Has the failing function's body written from its docstring, with the faulty one out of sight."""
+    parts, failure = read_parts(original["code"]), failure_report(original, shown)
+    for at, part in reversed(list(enumerate(parts))):
+        if part.name and re.search(rf"\b{part.name}\b", failure) and (heading := _documented_heading(part)):
+            prefill = _OPENING + "".join(before.text for before in parts[:at] if not before.is_action) + heading
+            if len(prefill) <= _WHOLE_FILE_CHARACTERS:
+                return replace(
+                    request,
+                    prompt=fill("rewrite", function=part.name, manner=manner(earlier)),
+                    shorter_prompt=None,
+                    temperature=FRESH_TEMPERATURE if earlier else 0.0,
+                    prefill=prefill,
+                )
+    return request
+
+
+def _documented_heading(part: Part) -> str:
+    """A function up to the end of its docstring. One with comments in its body is not rewritten: they would be lost."""
+    start = next((at for at, line in enumerate(part.lines) if line.is_docstring and line.indent), None)
+    if start is None or part.head.startswith("class"):
+        return ""
+    end = next((at for at in range(start, len(part.lines)) if not part.lines[at].is_docstring), len(part.lines))
+    return "" if any(line.comment for line in part.lines[end:]) else joined(part.lines[:end])

@@ -1,0 +1,206 @@
+"""Runs the cases of `solution.py`, which lies beside this file, and compares the answers.
+
+CodeFix copies this file next to the tests, so it imports only the standard library.
+"""
+
+import ast
+import builtins
+import inspect
+import io
+import math
+import numbers
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from decimal import Decimal
+from itertools import zip_longest
+from types import ModuleType
+from typing import Any
+
+_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "solution.py")
+_KEPT_BYTES = 2_000_000
+_SHOWN_CHARACTERS = 200
+with open(_PATH, "rb") as _file:
+    _SOURCE = _file.read()
+
+
+class NeedsInput(BaseException):
+    """The code reads its input, and none was given. `except Exception` must not swallow that."""
+
+
+def gives(expression: str, expected: object) -> None:
+    answer = _evaluate(expression)
+    if not _equals(answer, expected):
+        raise AssertionError(f"{expression} gave {_brief(answer)}, expected {_brief(expected)}")
+
+
+def gives_text(expression: str, text: str) -> None:
+    answer = _evaluate(expression)
+    if text not in (str(answer), repr(answer)):
+        raise AssertionError(f"{expression} gave {_brief(answer)}, expected {_brief(text)}")
+
+
+def raises(expression: str, name: str, message: str = "") -> None:
+    scope = load()
+    try:
+        answer = _evaluate(expression, scope)
+    except (Exception, SystemExit) as error:
+        if name not in [kind.__name__ for kind in type(error).__mro__]:
+            raise
+        if message not in str(error):
+            raise AssertionError(f"{expression} raised {error!r}, expected the message {message!r}") from None
+    else:
+        raise AssertionError(f"{expression} gave {_brief(answer)}, expected it to raise {name}")
+
+
+def prints(stdout: str | None, *, stdin: str | None = None, expression: str | None = None) -> None:
+    """Runs the expression, or else the file as a script. With no `stdout`, it only has to end cleanly."""
+    scope = load() if expression else {}
+    answer, prompted = _Tee(), _Tee(quiet=True)
+    answer.also = prompted
+    with _reading(stdin, prompted), redirect_stdout(io.TextIOWrapper(answer, "utf-8", write_through=True)):
+        try:
+            _evaluate(expression, scope) if expression else _run("__main__")
+        except SystemExit as stop:
+            if stop.code and stdout is None:
+                raise
+    if stdout is not None and _lines(stdout) not in (_lines(answer.text), _lines(prompted.text)):
+        subject = expression or "the script"
+        given = f", for the input {_brief(stdin)}" if stdin else ""
+        raise AssertionError(f"{subject} printed {_difference(_lines(answer.text), _lines(stdout))}{given}")
+
+
+def load() -> dict[str, Any]:
+    """The file's names. A script that asks for input as it loads gives those that it has defined by then."""
+    with suppress(NeedsInput, SystemExit), _reading(None, _Tee(quiet=True)):
+        _run("solution")
+    return vars(sys.modules["solution"])
+
+
+def _run(name: str) -> None:
+    module = ModuleType(name)
+    module.__file__ = _PATH
+    with ExitStack() as undo:
+        undo.callback(sys.modules.__setitem__, "__main__", sys.modules["__main__"])
+        undo.callback(setattr, sys, "argv", sys.argv)
+        sys.modules[name], sys.argv = module, ["solution.py"]
+        exec(compile(_SOURCE, _PATH, "exec", dont_inherit=True), vars(module))
+
+
+def _evaluate(source: str, scope: dict[str, Any] | None = None) -> Any:
+    scope = load() if scope is None else scope
+    *steps, last = ast.parse(source).body
+    assert isinstance(last, ast.Expr)
+    exec(compile(ast.Module(steps, []), "<case>", "exec"), scope)
+    answer = eval(compile(ast.Expression(last.value), "<case>", "eval"), scope)
+    if inspect.iscoroutine(answer):
+        import asyncio
+
+        return asyncio.run(answer)
+    return answer
+
+
+def _equals(answer: Any, expected: Any) -> bool:
+    """By kind and then by value, so that the answer's own `==` has no say."""
+    if type(answer).__module__ == "numpy":
+        answer = answer.tolist()
+    if expected is None or isinstance(expected, bool) or isinstance(answer, bool):
+        return answer is expected
+    if isinstance(expected, int | float):
+        if isinstance(answer, numbers.Rational) and isinstance(expected, int):
+            return (int(answer.numerator), int(answer.denominator)) == (expected, 1)
+        if isinstance(expected, int) and abs(expected) >= 10**6:  # the tolerance would take a neighbour
+            return isinstance(answer, float | Decimal) and expected == float(answer)
+        with suppress(OverflowError):
+            return isinstance(answer, numbers.Real | Decimal) and math.isclose(answer, expected, abs_tol=1e-12)
+        return False
+    if isinstance(expected, set):
+        return isinstance(answer, set | frozenset) and expected == set(answer)
+    if not isinstance(answer, type(expected)):
+        return False
+    if isinstance(expected, dict):
+        return expected.keys() == set(answer) and all(_equals(answer[key], expected[key]) for key in expected)
+    if isinstance(expected, list | tuple):
+        return len(answer) == len(expected) and all(map(_equals, answer, expected))
+    return expected.__eq__(answer) is True
+
+
+def _lines(text: str) -> list[str]:
+    return "\n".join(line.rstrip() for line in text.splitlines()).strip("\n").split("\n")
+
+
+def _difference(printed: list[str], expected: list[str]) -> str:
+    same = next(at for at, (one, other) in enumerate(zip_longest(printed, expected)) if one != other)
+    start = same if len(printed) + len(expected) > 12 else 0
+    sides = [_brief("\n".join(lines[start:])) for lines in (printed, expected)]
+    return f"{sides[0]}, expected {sides[1]}" + (f", from line {start + 1} on" if start else "")
+
+
+def _brief(value: object) -> str:
+    text = repr(value)
+    return text if len(text) <= _SHOWN_CHARACTERS else f"{text[:_SHOWN_CHARACTERS]}..."
+
+
+class _Tee(io.FileIO):
+    """Keeps what is printed and passes it on, so that a hang still shows how far the code came."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        super().__init__(os.devnull if quiet else os.dup(1), "w")
+        self.also: _Tee | None = None
+        self._kept = bytearray()
+
+    def write(self, data: Any) -> int:
+        if len(self._kept) < _KEPT_BYTES:
+            self._kept += data
+        if self.also:
+            self.also.write(data)
+        super().write(data)
+        return len(data)
+
+    @property
+    def text(self) -> str:
+        return self._kept.decode("utf-8", "replace")
+
+
+class _NoInput(io.RawIOBase):
+    asked = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self.asked = True
+        raise NeedsInput("The code reads its input, and none was given.")
+
+
+@contextmanager
+def _reading(stdin: str | None, prompts: _Tee) -> Iterator[None]:
+    def ask(prompt: object = "") -> str:
+        prompts.write(str(prompt).encode("utf-8", "replace"))
+        if not (line := sys.stdin.readline()):
+            raise EOFError("EOF when reading a line")
+        return line.removesuffix("\n")
+
+    nothing = _NoInput()
+    with ExitStack() as undo:
+        undo.callback(setattr, sys, "stdin", sys.stdin)
+        undo.callback(setattr, builtins, "input", builtins.input)
+        builtins.input = ask
+        if stdin is None:
+            sys.stdin = io.TextIOWrapper(io.BufferedReader(nothing), "utf-8")
+        else:
+            # A real descriptor, for code that reads `open(0)`.
+            file = undo.enter_context(tempfile.TemporaryFile())
+            file.write(stdin.encode())
+            file.seek(0)
+            undo.callback(os.close, before := os.dup(0))
+            undo.callback(os.dup2, before, 0)
+            os.dup2(file.fileno(), 0)
+            sys.stdin = undo.enter_context(open(0, encoding="utf-8", closefd=False))
+        try:
+            yield
+        finally:
+            if nothing.asked:  # whatever followed is the fault of the missing input
+                nothing.readinto(b"")

@@ -1,0 +1,74 @@
+"""What comes next in a fix. Pure functions of the state, whose first attempt is the user's original."""
+
+import re
+
+from codefix.agents.state import GENERATED_FILE, Attempt, Check, State, failures, key_of
+from codefix.graph.policy import REPAIRS_WITHOUT_PROGRESS, SHOWN_FAILURES, Limits, Move
+
+_SYNTAX_ERROR = re.compile(r"(?m)^(?:Syntax|Indentation|Tab)Error")
+
+
+def passes(attempt: Attempt, state: State) -> bool:
+    """Each test file must have reported, and each test that reported on the original."""
+    expected = {key_of(check) for check in state["attempts"][0]["checks"] if check["name"] != check["file"]}
+    files = {check["file"] for check in attempt["checks"]}
+    complete = files == set(state["test_files"]) and expected <= passed_tests(attempt)
+    return not attempt["error"] and not failures(attempt) and complete
+
+
+def passed_tests(attempt: Attempt) -> set[str]:
+    return {key_of(check) for check in attempt["checks"] if check["outcome"] == "passed"}
+
+
+def best_attempt(state: State) -> Attempt:
+    """The original, unless an attempt gains something and loses no test that the original passed."""
+    attempts = state["attempts"]
+    if passes(attempts[-1], state):
+        return attempts[-1]
+    return max((attempt for attempt in attempts if passed_tests(attempts[0]) <= passed_tests(attempt)), key=_score)
+
+
+def ending(state: State, max_attempts: int, error_reported: bool) -> Move | None:
+    """The moves that need no model, which may then never be opened."""
+    attempts = state["attempts"]
+    if state["halted"]:
+        return "stop"
+    if passes(attempts[-1], state):
+        unexplained = error_reported and len(attempts) == 1 and GENERATED_FILE not in state["test_files"]
+        return "reproduce" if unexplained else "weigh"
+    only_skips = {check["outcome"] for check in failures(attempts[-1])} == {"skipped"}
+    return "stop" if len(attempts) > max_attempts or (only_skips and attempts[-1] is best_attempt(state)) else None
+
+
+def next_change(state: State, limits: Limits) -> Move:
+    attempts = state["attempts"]
+    latest = attempts[-1]
+    if latest["number"] and not _is_worth_repairing(attempts, limits):
+        return "restart"
+    return "after_crash" if latest["error"] else "after_failure"
+
+
+def failures_to_show(attempt: Attempt, limits: Limits) -> list[Check]:
+    failed = [check for check in failures(attempt) if check["outcome"] != "skipped"] or failures(attempt)
+    return failed[: 1 if limits.small_model else SHOWN_FAILURES]
+
+
+def _is_worth_repairing(attempts: list[Attempt], limits: Limits) -> bool:
+    original, latest = attempts[0], attempts[-1]
+    if latest["repeat_of"] is not None or not latest["shape"] or passed_tests(original) - passed_tests(latest):
+        return False
+    line = [original, *(attempt for attempt in attempts if attempt["lineage"] == latest["lineage"])]
+    # One crash often hides the next, so another error further on is progress too.
+    moved_on = bool(latest["error_lines"] and line[-2]["error_lines"]) and _headway(line[-2], latest)
+    scores = list(map(_score, line))
+    stalled = len(scores) - 1 - scores.index(max(scores))
+    return moved_on or stalled < (1 if limits.small_model else REPAIRS_WITHOUT_PROGRESS)
+
+
+def _headway(before: Attempt, after: Attempt) -> bool:
+    was_syntax, is_syntax = (bool(_SYNTAX_ERROR.search(attempt["error"])) for attempt in (before, after))
+    return was_syntax > is_syntax or (was_syntax == is_syntax and after["error_lines"] > before["error_lines"])
+
+
+def _score(attempt: Attempt) -> tuple[int, bool]:
+    return len(passed_tests(attempt)), not attempt["error"]
