@@ -5,10 +5,12 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+from benchmarks.tasks import FIX_TIMEOUT, Task
 from codefix.agents.asking import Asker, Halt
 from codefix.agents.code_executor import execute_code
 from codefix.agents.code_generator import generate_code
 from codefix.agents.error_analyzer import analyze_error
+from codefix.agents.prompting import fenced, fill
 from codefix.agents.services import Services
 from codefix.agents.state import GENERATED_FILE, State, failures, initial_state
 from codefix.agents.test_generator import generate_tests, given_test_files
@@ -16,8 +18,11 @@ from codefix.agents.test_runner import run_tests
 from codefix.errors import SetupError
 from codefix.events import Purpose
 from codefix.evidence.interface import requested_names
+from codefix.fix_intake import Source, fix_job
+from codefix.fixing.merging import merged
 from codefix.jobs import WriteJob
-from codefix.models.base import Model
+from codefix.models.base import Model, Request
+from codefix.models.replies import extract_code, has_closed_block
 from codefix.results import Usage
 from codefix.runs.execution import Tally
 from codefix.sandbox import Sandbox
@@ -68,22 +73,22 @@ class _Baseline:
         return Answer(attempts[-1]["code"] if attempts else "", passed, len(attempts), self._tally.usage)
 
 
-def one_call(task: str, model: Model) -> Answer:
-    run = _Baseline(task, model)
+def one_call(task: Task, model: Model) -> Answer:
+    run = _Baseline(task.text, model)
     run.until_passed(lambda: "restart", limit=1)
     return run.answer(None)
 
 
-def retry(task: str, model: Model) -> Answer:
+def retry(task: Task, model: Model) -> Answer:
     """Samples afresh until the task's own examples pass."""
-    run = _Baseline(task, model)
-    run.state["test_files"] = given_test_files(task, "")
+    run = _Baseline(task.text, model)
+    run.state["test_files"] = given_test_files(task.text, "")
     return run.answer(run.until_passed(lambda: "second_opinion", run.job.max_attempts))
 
 
-def trust(task: str, model: Model) -> Answer:
+def trust(task: Task, model: Model) -> Answer:
     """Diagnoses and repairs until the first generated suite passes, and returns the last attempt."""
-    run = _Baseline(task, model)
+    run = _Baseline(task.text, model)
     written = generate_tests(run.state, run.services)
     run.state["names"] = written["names"]
     run.state["test_files"] = {name: text for name, text in written["test_files"].items() if name == GENERATED_FILE}
@@ -94,10 +99,36 @@ def trust(task: str, model: Model) -> Answer:
     return run.answer(run.until_passed(again, run.job.max_attempts) and bool(run.state["test_files"]))
 
 
-def codefix(task: str, model: Model) -> Answer:
+def codefix(task: Task, model: Model) -> Answer:
+    return _product(lambda workbench: workbench.start(task.text, model=model.name), model)
+
+
+def one_call_fix(task: Task, model: Model) -> Answer:
+    """Shows the code and its visible tests, and runs nothing. The reply is laid over the file as CodeFix would."""
+    tests = f"\n\nIt must pass these tests:\n{fenced(task.visible_tests)}" if task.visible_tests else ""
+    request = Request(
+        step="generate_code",
+        system=fill("system"),
+        prompt=f"This code has a bug:\n{fenced(task.text)}{tests}\n\n"
+        "Fix the bug. Reply with the complete corrected code in one Python code block.",
+        max_tokens=len(task.text) // 3 + (300 if model.small else 1000),
+        prefill="```python\n",
+        is_enough=has_closed_block,
+    )
+    reply = model.complete(request, lambda event: None, threading.Event())
+    code = extract_code(reply.text) if reply.finish == "stop" else None
+    return Answer(merged(task.text, code) if code else task.text, None, 1, reply.usage)
+
+
+def codefix_fix(task: Task, model: Model) -> Answer:
+    job = fix_job(Source(task.text), tests=task.visible_tests or None, model=model.name, timeout=FIX_TIMEOUT)
+    return _product(lambda workbench: workbench.start_fix(job), model)
+
+
+def _product(start: Callable[[Workbench], str], model: Model) -> Answer:
     with closing(Workbench(model_opener=lambda *_: model)) as workbench:
         try:
-            result = workbench.wait(workbench.start(task, model=model.name))
+            result = workbench.wait(start(workbench))
         except SetupError as error:  # the model insisted on a package that is not installed
             if error.result is None:
                 raise
@@ -107,3 +138,4 @@ def codefix(task: str, model: Model) -> Answer:
 
 
 POLICIES = {"one_call": one_call, "retry": retry, "trust": trust, "codefix": codefix}
+FIX_POLICIES = {"one_call": one_call_fix, "codefix": codefix_fix}

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,9 @@ from benchmarks.example_checks import CHECKS
 from codefix.sandbox import Sandbox
 from codefix.web.examples import EXAMPLES
 
+#: Several of the bugs are endless loops, and no right answer takes a second.
+FIX_TIMEOUT = 5
+
 
 @dataclass(frozen=True)
 class Task:
@@ -18,6 +22,8 @@ class Task:
     name: str
     text: str
     hidden_tests: str
+    #: For a fix, whose `text` is the broken code.
+    visible_tests: str = ""
 
 
 def read_records(path: Path) -> list[dict[str, Any]]:
@@ -39,9 +45,23 @@ def humaneval_tasks(path: Path) -> list[Task]:
     ]
 
 
+def fix_tasks(path: Path) -> Iterator[Task]:
+    """Grouped by whether the visible tests catch the bug."""
+    for record in read_records(path):
+        code, call = record["prompt"] + record["buggy_solution"], f"check({record['entry_point']})"
+        hidden, visible = (
+            f"from solution import *\n{record[key].rstrip().removesuffix(call)}\n\ndef {name}():\n    {call}\n"
+            for key, name in (("test", "test_hidden"), ("example_test", "test_examples"))
+        )
+        visible = visible if "assert" in record["example_test"] else ""
+        files = {"solution.py": code, "test_visible.py": visible}
+        caught = visible and not Sandbox(timeout=FIX_TIMEOUT).run_tests(files, ["test_visible.py"]).passed
+        yield Task(f"{'caught' if caught else 'missed'} by the visible tests", record["task_id"], code, hidden, visible)
+
+
 @cache
-def is_right(code: str, hidden_tests: str) -> bool:
+def is_right(code: str, hidden_tests: str, timeout: float = 60) -> bool:
     # A module of its own keeps pytest from rewriting megabytes of test data.
     test = "def test_all():\n    import hidden\n\n    hidden.test_hidden()\n"
     files = {"solution.py": code, "hidden.py": hidden_tests, "test_hidden.py": test}
-    return bool(code) and Sandbox(timeout=60).run_tests(files, ["test_hidden.py"]).passed
+    return bool(code) and Sandbox(timeout=timeout).run_tests(files, ["test_hidden.py"]).passed

@@ -1,0 +1,38 @@
+"""What passes between a repair session, which holds the model, and its caller, which holds the project."""
+
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from codefix.results import Record
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: dict[str, JsonValue] = {}
+
+
+class ToolResult(Record):
+    id: str
+    output: str
+
+
+class Turn(Record):
+    """The calls that a session wants answered next."""
+
+    session_id: str
+    calls: list[ToolCall]
+
+
+class SessionGone(Exception):
+    """The session is unknown, or has expired."""
+
+
+class Sessions(Protocol):
+    """In this process, or behind `/agent/start` and `/agent/continue`."""
+
+    def start(self, file_tree: list[str], test_output: str, previous_session_id: str | None) -> Turn: ...
+
+    def go_on(self, session_id: str, results: list[ToolResult]) -> Turn:
+        """Raises `SessionGone`. The same results again get the same turn."""
