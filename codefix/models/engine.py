@@ -32,6 +32,8 @@ class Tuning:
     stop_early: bool = True
     #: Off, since on a processor a wrong guess costs nearly as much as a right one saves.
     speculation: bool = False
+    #: Requests that are decoded together. They divide the context between them.
+    slots: int = 1
 
 
 class Engine:
@@ -77,6 +79,7 @@ class Engine:
             "threads": usable_cores(),
             "prompt_cache": self.tuning.prompt_cache,
             "speculation": self.tuning.speculation,
+            "slots": self.tuning.slots,
         }
         with tempfile.TemporaryFile() as log:
             self.process = process = subprocess.Popen(

@@ -28,7 +28,7 @@ def main() -> None:
     params.verbosity = 1
     params.warmup = False
     params.n_ctx = options["context"]
-    params.n_parallel = 1
+    params.n_parallel = options["slots"]
     # Small batches let a stopped request free the processor soon.
     params.n_batch = params.n_ubatch = 256
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["threads"]
