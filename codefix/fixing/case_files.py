@@ -61,8 +61,10 @@ def _table_rows(text: str, name: str) -> Rows:
     skipped, delimiter, header = _header(lines, name)
     rows: Rows = []
     number = skipped + 1
+    # A space that begins a cell is output, unless the header shows that it belongs to the separator.
+    spaced = f"{delimiter} " in lines[skipped]
     try:
-        for cells in csv.reader(lines[skipped + 1 :], delimiter=delimiter, strict=True):
+        for cells in csv.reader(lines[skipped + 1 :], delimiter=delimiter, skipinitialspace=spaced, strict=True):
             number += 1
             place = f"Row {number} of {name}"
             if _titles(cells) == header or not any(map(str.strip, cells)):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import codefix
+from codefix.fix_intake import case_rows
 from codefix.fixing.case_files import rows_in
 from codefix.fixing.cases import cases_as_tests, take_cases
 
@@ -116,7 +117,7 @@ SEMICOLONS = "input;expected\nsame([1, 2]);[1, 2]\nsame('é');é\n"
 
 def read(folder, data, name="cases.csv"):
     (folder / name).write_bytes(data)
-    return take_cases(codefix.api.case_rows(folder / name), ECHO)
+    return take_cases(case_rows(folder / name), ECHO)
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,7 @@ def read(folder, data, name="cases.csv"):
         CLEAN.replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace("\n", "\r").encode(),
         SEMICOLONS.encode(),
+        CLEAN.replace('",', '", ').replace("input,", "input, ").encode(),
         f"sep=;\n{SEMICOLONS}".encode(),
         SEMICOLONS.replace(";", "\t").encode("utf-16"),
         CLEAN.replace("input,expected", " Input , EXPECTED ").encode(),
@@ -138,6 +140,11 @@ def read(folder, data, name="cases.csv"):
 )
 def test_a_file_as_a_spreadsheet_saves_it_reads_like_the_clean_one(tmp_path, data):
     assert read(tmp_path, data, "cases.txt") == read(tmp_path, CLEAN.encode())
+
+
+@pytest.mark.parametrize(("data", "printed"), [(b"stdin, stdout\n1, *", "*"), (b"stdin,stdout\n1, *", " *")])
+def test_a_space_before_output_counts_unless_the_header_has_one_too(tmp_path, data, printed):
+    assert read(tmp_path, data)[0].stdout == printed
 
 
 @pytest.mark.parametrize(
