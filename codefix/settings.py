@@ -11,6 +11,9 @@ from platformdirs import user_data_path
 from codefix.errors import InputError
 from codefix.text import read_text
 
+#: Local servers take placeholders such as "ollama" for a key. Those are ordinary words, and are not redacted.
+SHORTEST_SECRET = 12
+
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 _OUR_PREFIXES = ("CODEFIX_", "GROQ_", "OPENAI_", "OLLAMA_")
 
@@ -25,12 +28,12 @@ class Settings:
     openai_base_url: str | None = None
     ollama_host: str | None = None
     require_confinement: bool = False
+    token: str | None = field(default=None, repr=False)
 
     def redact(self, text: str) -> str:
         """The text without any configured key."""
-        for key in (self.groq_api_key, self.openai_api_key):
-            # Local servers take placeholders such as "ollama", which are ordinary words.
-            if key and len(key) >= 12:
+        for key in (self.groq_api_key, self.openai_api_key, self.token):
+            if key and len(key) >= SHORTEST_SECRET:
                 text = text.replace(key, "[key]")
         return text
 
@@ -61,6 +64,7 @@ def load_settings() -> Settings:
         openai_base_url=get("OPENAI_BASE_URL"),
         ollama_host=get("OLLAMA_HOST"),
         require_confinement=_SWITCH[required],
+        token=get_key("CODEFIX_TOKEN"),
     )
 
 

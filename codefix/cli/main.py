@@ -151,6 +151,19 @@ def ui(
 
 
 @app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Any but a loopback address needs CODEFIX_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    model: Model = None,
+    python: Python = None,
+) -> None:
+    """Start the HTTP service."""
+    from codefix.server.launch import launch
+
+    launch(host, port, model, python)
+
+
+@app.command()
 def runs(limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many.")] = 20, json: Json = False) -> None:
     """List stored runs, newest first."""
     from codefix import api

@@ -12,6 +12,7 @@ from codefix.cli.main import app, run
 from codefix.settings import load_settings
 from tests.model_server import KEY
 from tests.scripts import COMMAND, RIGHT, ROOT, TASK, TESTS, WRONG, block, cli, passes_plain_pytest
+from tests.server.support import ending, serve_command, start
 
 CODE = "def add(a, b):\n    return a + b\n"
 OWN_TESTS = "from solution import add\n\ndef test_add():\n    assert add(1, 2) == 3\n"
@@ -154,6 +155,11 @@ def test_a_test_of_35_seconds_passes_with_a_timeout_of_60_through_every_front_en
     ]
     commands = [[*COMMAND, "write", TASK, *flags], [*COMMAND, "check", "adder.py", *flags]]
     processes = [subprocess.Popen(command) for command in commands + [[sys.executable, "-c", s] for s in scripts]]
+    body = {"tests": slow_tests, "timeout": 60, "quick": True}
+    with serve_command() as (_, client):
+        runs = [start(client, job="write", task=TASK, **body), start(client, job="fix", code=CODE, **body)]
+        assert client.post("/agent/fix", json={"code": CODE, **body}).json()["status"] == "fixed"
+        assert [ending(client, run_id)["status"] for run_id in runs] == ["passed", "passed"]
     assert [process.wait(timeout=400) for process in processes] == [0, 0, 0, 0]
 
 
@@ -170,9 +176,9 @@ def test_help_and_check_import_neither_langgraph_nor_streamlit():
     script = f"""
 import sys, codefix
 from codefix.cli.main import run
-assert run(["--help"]) == run(["write", "--help"]) == 0
+assert run(["--help"]) == run(["write", "--help"]) == run(["serve", "--help"]) == 0
 assert codefix.check({CODE!r}, {OWN_TESTS!r}, quick=True).status == "passed"
-assert not {{"langgraph", "streamlit", "langchain_core"}} & sys.modules.keys()
+assert not {{"langgraph", "streamlit", "langchain_core", "fastapi", "uvicorn"}} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

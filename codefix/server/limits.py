@@ -1,0 +1,10 @@
+"""What one caller may ask of a server that others share."""
+
+MAX_BODY_BYTES = 1_000_000
+MAX_BODY_SECONDS = 30.0
+MAX_NESTING = 50
+MAX_ITERATIONS = 20
+MAX_TIMEOUT = 300.0
+MAX_RUNNING = 4
+MAX_QUEUED = 32
+RETRY_SECONDS = 5

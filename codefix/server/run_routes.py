@@ -1,0 +1,92 @@
+"""Stored runs: start, read, follow and stop."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Header, Response
+from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
+from starlette.concurrency import run_in_threadpool
+from starlette.responses import StreamingResponse
+
+from codefix.events import Event
+from codefix.server.refusals import documented
+from codefix.server.routing import ANY_ROUTE, NEW_JOB, Jobs
+from codefix.server.service import Service
+from codefix.server.shapes import FixRun, RunResult, Started, WriteRun
+
+KEEP_ALIVE_SECONDS = 10.0
+_POLL_SECONDS = 0.2
+_CANCEL_SECONDS = 2.0
+
+router = APIRouter()
+
+
+class _EventStream(StreamingResponse):
+    """FastAPI's own class makes the route a generator, which could not answer 204 or 404."""
+
+    media_type = "text/event-stream"
+
+
+@router.post("/runs", status_code=202, responses=documented(*NEW_JOB))
+def start_run(
+    body: Annotated[WriteRun | FixRun, Body(discriminator="job")], response: Response, service: Jobs
+) -> Started:
+    """Queues a stored run, and answers at once."""
+    run_id = service.start(body)
+    response.headers["Location"] = f"/runs/{run_id}"
+    return Started(id=run_id)
+
+
+@router.get("/runs/{run_id}", responses=documented(*ANY_ROUTE, "not_found"))
+def get_run(run_id: str, service: Jobs) -> RunResult:
+    """The result. Its status is `queued` or `running` until the run ends."""
+    return service.result(run_id)
+
+
+@router.get(
+    "/runs/{run_id}/events",
+    response_class=_EventStream,
+    responses={
+        200: {"model": Event, "description": "Each event is named by its `kind`, and has this as its data."},
+        204: {"description": "The run has ended, and there is no later event."},
+        **documented(*ANY_ROUTE, "not_found"),
+    },
+)
+def follow_run(run_id: str, service: Jobs, last_event_id: Annotated[int, Header(ge=0, lt=2**63)] = 0) -> Response:
+    """Server-sent events, from the first or after Last-Event-ID. The stream ends with the run."""
+    events, going = service.news(run_id, last_event_id)
+    if not events and not going:
+        return Response(status_code=204)  # the only answer after which an EventSource does not connect again
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return _EventStream(_stream(service, run_id, last_event_id), headers=headers)
+
+
+async def _stream(service: Service, run_id: str, after: int) -> AsyncIterator[bytes]:
+    spoke = time.monotonic()
+    while True:
+        closed = service.line.closed
+        events, going = await run_in_threadpool(service.news, run_id, after)
+        if events or time.monotonic() - spoke > KEEP_ALIVE_SECONDS:
+            yield b"".join(_framed(*numbered) for numbered in events) or KEEPALIVE_COMMENT
+            after, spoke = events[-1][0] if events else after, time.monotonic()
+        if closed or not going:
+            return
+        await asyncio.sleep(_POLL_SECONDS)
+
+
+def _framed(number: int, event: Event) -> bytes:
+    return format_sse_event(data_str=event.model_dump_json(), event=event.kind, id=str(number))
+
+
+@router.post("/runs/{run_id}/cancel", responses=documented(*ANY_ROUTE, "not_found", "finished"))
+async def cancel_run(run_id: str, service: Jobs) -> RunResult:
+    """Stops a queued or running run. Answers as GET does, once the run has stopped or after two seconds."""
+    await run_in_threadpool(service.cancel, run_id)
+    deadline = time.monotonic() + _CANCEL_SECONDS
+    while True:
+        result = await run_in_threadpool(service.result, run_id)
+        if result.status not in ("queued", "running") or time.monotonic() > deadline:
+            return result
+        await asyncio.sleep(_POLL_SECONDS / 4)

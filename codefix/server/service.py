@@ -1,0 +1,102 @@
+"""Turns requests into jobs. Any of these calls may block, so none is made on the event loop."""
+
+import threading
+from concurrent.futures import Future
+
+from codefix import api
+from codefix.errors import InputError
+from codefix.events import Event
+from codefix.jobs import FixJob, Run
+from codefix.server.line import Line
+from codefix.server.refusals import Refusal
+from codefix.server.shapes import FixRequest, FixResult, FixRun, RunResult, WriteRun
+
+_UNFINISHED = {
+    "queued": "The run waits for its turn.",
+    "running": "The run is still going.",
+    "review": "The run waits for its tests to be reviewed on the page.",
+    "interrupted": "The run's process ended before it did. `codefix resume` goes on with it.",
+}
+
+
+class Service:
+    def __init__(self, line: Line, model: str | None = None, python: str | None = None) -> None:
+        self.line = line
+        self._model = model
+        self._python = python
+        self._opened: api.Workbench | None = None
+        self._opening = threading.Lock()
+
+    @property
+    def _workbench(self) -> api.Workbench:
+        """On first use, so that a server which only answers /agent/fix has no store at all."""
+        with self._opening:
+            self._opened = self._opened or api.Workbench(gate=self.line.turn)
+            return self._opened
+
+    def fix(self, request: FixRequest, cancel: threading.Event) -> Future[FixResult]:
+        """Queues a fix that is stored nowhere."""
+
+        def work(job: FixJob) -> FixResult:
+            result = api.fix_unstored(job, cancel)
+            status = "fixed" if result.status == "passed" else result.status
+            return FixResult.model_validate(dict(result, status=status))
+
+        return self.line.submit(lambda: self._fix_job(request), work, cancel)
+
+    def start(self, request: WriteRun | FixRun) -> str:
+        run_id = api.new_run_id()
+        with self.line.joining(run_id):
+            if isinstance(request, FixRun):
+                job = self._fix_job(request)
+                return self._workbench.start_fix(job, run_id=run_id)
+            return self._workbench.start(
+                request.task,
+                tests=request.tests,
+                language=request.language,
+                model=self._model,
+                max_attempts=request.max_iterations,
+                timeout=request.timeout,
+                python=self._python,
+                quick=request.quick,
+                run_id=run_id,
+            )
+
+    def result(self, run_id: str) -> RunResult:
+        run = self._run(run_id)
+        if run.result:
+            return RunResult.model_validate(dict(run.result))
+        status = "queued" if self.line.is_waiting(run_id) else run.state
+        return RunResult.model_validate({"id": run.id, "status": status, "reason": _UNFINISHED[status]})
+
+    def news(self, run_id: str, after: int) -> tuple[list[tuple[int, Event]], bool]:
+        """The later events, and whether more may come."""
+        going = self._run(run_id).state == "running"  # asked first, or the last events could be missed
+        return self._workbench.events(run_id, after), going
+
+    def cancel(self, run_id: str) -> None:
+        run = self._run(run_id)
+        if run.result and run.status != "cancelled":
+            raise Refusal("finished", f"The run has ended already, as {run.status}. GET /runs/{run.id} has its result.")
+        self._workbench.cancel(run_id)
+
+    def _run(self, run_id: str) -> Run:
+        workbench = self._workbench
+        try:
+            return workbench.run(run_id)
+        except InputError:
+            raise Refusal("not_found", "There is no such run. Use the id that POST /runs gave.") from None
+
+    def _fix_job(self, request: FixRequest) -> FixJob:
+        return api.fix_job(
+            api.Source(request.code),
+            cases=api.case_rows([case.model_dump(exclude_unset=True) for case in request.test_cases or ()]),
+            tests=request.tests,
+            error=request.error,
+            language=request.language,
+            model=self._model,
+            max_attempts=request.max_iterations,
+            timeout=request.timeout,
+            python=self._python,
+            quick=request.quick,
+        )
