@@ -2,14 +2,11 @@
 
 from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
-from codefix.agents.state import SOLUTION_FILE, State, Update, with_latest
+from codefix.agents.state import State, Update, with_latest
 from codefix.events import AttemptExecuted
 from codefix.evidence.condense import condense, lines_in, without_output
 from codefix.evidence.constraints import violations
-from codefix.evidence.names import names_bound
 from codefix.evidence.special_cases import special_cased
-from codefix.evidence.syntax import parse_any_depth
-from codefix.models.replies import find_elision
 
 
 def execute_code(state: State, services: Services) -> Update:
@@ -18,13 +15,13 @@ def execute_code(state: State, services: Services) -> Update:
     if attempt["repeat_of"] is None:
         attempt["error"] = _objection(attempt["code"], state, services)
         if not attempt["error"]:
-            execution = services.sandbox.execute({SOLUTION_FILE: attempt["code"]})
+            execution = services.sandbox.execute({services.files.solution: attempt["code"]})
             services.save_log(attempt["number"], execution.log)
             printed = services.redact(execution.printed)
             if failure := execution.failure:
                 stop_if_needed(failure.missing_module, services)
                 attempt["error"] = services.redact(condense(failure, printed))
-                attempt["error_lines"] = lines_in(SOLUTION_FILE, failure)
+                attempt["error_lines"] = lines_in(services.files.solution, failure)
         services.save_log(attempt["number"], without_output(attempt["error"]))
     services.emit(AttemptExecuted(attempt=attempt["number"], printed=printed, error=attempt["error"]))
     return with_latest(state, attempt)
@@ -32,13 +29,12 @@ def execute_code(state: State, services: Services) -> Update:
 
 def _objection(code: str, state: State, services: Services) -> str:
     """What rules the code out whatever the tests would say."""
-    tree = parse_any_depth(code)
-    if tree is None:
+    if services.language.has_syntax_error(code):
         return ""  # the interpreter explains a syntax error best
-    if elision := find_elision(code):
+    if elision := services.language.find_elision(code):
         return f"The code is incomplete: it says {elision.strip()!r} in place of code. The whole file is needed."
-    if missing := [name for name in state["names"] if name not in names_bound(tree)]:
+    if missing := [name for name in state["names"] if name not in services.language.defined_names(code)]:
         return f"The code does not define {', '.join(missing)}."
     if broken := violations(code, services.job.constraints):
         return f"The code breaks a rule: {' '.join(broken[:3])}"
-    return special_cased(code, state["calls"], services.job.task) or ""
+    return special_cased(services.language.outline(code), state["calls"], services.job.task) or ""

@@ -1,25 +1,21 @@
 """`generate_code`: a blind draft, or a repair of the latest attempt after a crash or after failed tests."""
 
-import re
 from dataclasses import replace
 
 from codefix.agents.asking import resampled
-from codefix.agents.packages import missing_package_error, missing_packages, stop_if_needed
+from codefix.agents.packages import missing_package_error, stop_if_needed
 from codefix.agents.prompting import brief, fenced, fill, listed
 from codefix.agents.services import Services
 from codefix.agents.state import Attempt, Check, State, Update, failures
 from codefix.events import AttemptWritten, Notice, Purpose
-from codefix.evidence.completion import completed
 from codefix.evidence.condense import headline
-from codefix.evidence.names import respelled, shape_of
 from codefix.jobs import WriteJob
+from codefix.languages import Language
 from codefix.models.base import Request
-from codefix.models.replies import defined_names, extract_code, has_closed_block
 from codefix.text import shorten
 
 FRESH_TEMPERATURE = 0.8
 _REMEMBERED_ATTEMPTS = 3
-_DEMONSTRATION = re.compile(r"\n# *(?:test|example|usage)[^\n]*\n\Z", re.IGNORECASE)
 
 
 def generate_code(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Update:
@@ -27,7 +23,7 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
     attempts = state["attempts"]
     code = write_solution(request_for(state, services, purpose, shown), state["names"], services)
     parent = attempts[-1] if purpose in ("after_crash", "after_failure") else None
-    shape = shape_of(code)
+    shape = services.language.shape_of(code)
     twin = next((attempt for attempt in attempts if attempt["shape"] == shape), None)
     number = len(attempts) + 1
     attempt = Attempt(
@@ -52,10 +48,10 @@ def write_solution(request: Request, names: list[str], services: Services) -> st
     """A package that is not installed costs no attempt: the model is told once, and if it insists the run stops."""
 
     def extract(text: str) -> str | None:
-        return extract_code(_DEMONSTRATION.sub("", text), names)
+        return services.language.extract_code(text, names)
 
     code = services.asker.ask_for_code(request, extract)
-    if missing := [name for name in missing_packages(code, services.sandbox) if name not in names]:
+    if missing := [name for name in services.language.missing_packages(code, services.sandbox) if name not in names]:
         for package in missing:
             stop_if_needed(package, services)
         services.emit(Notice(text=f"The code needs {missing[0]}, which is not installed. Asking for code without it."))
@@ -63,11 +59,9 @@ def write_solution(request: Request, names: list[str], services: Services) -> st
             resampled(request), prompt=f"{request.prompt} Do not import {listed(missing)}: not installed."
         )
         code = services.asker.ask_for_code(request, extract)
-        if insisted := set(missing) & set(missing_packages(code, services.sandbox)):
-            raise missing_package_error(min(insisted), services.sandbox)
-    defined = defined_names(code)
-    code = respelled(code, [name for name in names if name not in defined], defined - set(names))
-    return completed(code, services.job.task)
+        if insisted := set(missing) & set(services.language.missing_packages(code, services.sandbox)):
+            raise missing_package_error(min(insisted), services)
+    return services.language.completed(code, names, services.job)
 
 
 def request_for(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Request:
@@ -79,23 +73,29 @@ def request_for(state: State, services: Services, purpose: Purpose, shown: list[
         prompt = _repair_prompt(purpose, attempts[-1], shown, memory, services)
         shorter = _repair_prompt(purpose, attempts[-1], shown[:1], "", services)
     elif purpose == "first_draft" and (earlier := _earlier_code(services)):
-        prompt = fill("revision", brief=brief(services), code=fenced(earlier), defining=defining)
+        prompt = fill(
+            "revision",
+            services.language,
+            brief=brief(services),
+            code=fenced(earlier, services.language.name),
+            defining=defining,
+        )
     else:
         # A small model copies what it is told to avoid.
         memory = _memory(attempts, blind=True) if purpose == "restart" and not small else ""
-        values = {"brief": brief(services), "defining": defining, "manner": manner(len(attempts))}
-        prompt = fill("first_draft", memory=memory, **values)
-        shorter = fill("first_draft", memory="", **values) if memory else None
+        values = {"brief": brief(services), "defining": defining, "manner": manner(len(attempts), services.language)}
+        prompt = fill("first_draft", services.language, memory=memory, **values)
+        shorter = fill("first_draft", services.language, memory="", **values) if memory else None
     return Request(
         step="generate_code",
-        system=fill("system"),
+        system=fill("system", services.language),
         prompt=prompt,
         shorter_prompt=shorter,
         max_tokens=800 if small else 2000,
         temperature=FRESH_TEMPERATURE if purpose in ("restart", "second_opinion") else 0.0,
         seed=len(attempts),
-        prefill="```python\n",
-        is_enough=lambda text: _is_enough(text, names),
+        prefill=f"```{services.language.name}\n",
+        is_enough=lambda text: services.language.has_enough_code(text, names),
     )
 
 
@@ -117,17 +117,18 @@ def _repair_prompt(purpose: Purpose, attempt: Attempt, shown: list[Check], memor
     diagnosis = attempt["diagnosis"]
     return fill(
         purpose,
+        services.language,
         brief=brief(services),
-        code=fenced(attempt["code"]),
+        code=fenced(attempt["code"], services.language.name),
         failure=failure_report(attempt, shown),
         diagnosis=f"Diagnosis: {diagnosis['root_cause']} {diagnosis['plan']}".strip() if diagnosis else "",
         memory=memory,
     )
 
 
-def manner(earlier_attempts: int) -> str:
+def manner(earlier_attempts: int, language: Language) -> str:
     """Sampling alone often gives the same code again, so each fresh draft is also asked for in another way."""
-    manners = fill("manners").splitlines()
+    manners = fill("manners", language).splitlines()
     return manners[(earlier_attempts - 1) % len(manners)] if earlier_attempts else ""
 
 
@@ -143,9 +144,3 @@ def _memory(attempts: list[Attempt], blind: bool) -> str:
         lines.append(f"- {shorten(what, 160)}" + ("" if what in cause else f" ({shorten(cause, 160)})"))
     recent = list(dict.fromkeys(lines))[-_REMEMBERED_ATTEMPTS:]
     return "\n".join(["", "Earlier attempts failed like this:", *recent, ""]) if recent else ""
-
-
-def _is_enough(text: str, names: list[str]) -> bool:
-    if names and _DEMONSTRATION.search(text):
-        return set(names) <= defined_names(text.removeprefix("```python\n"))
-    return has_closed_block(text, names)

@@ -80,16 +80,23 @@ def _observed(attempt: Attempt, shown: list[Check]) -> Diagnosis:
 def _request(attempt: Attempt, shown: list[Check], services: Services) -> Request:
     small = services.asker.small
     lines = attempt["code"].rstrip().split("\n")
-    code = fenced("\n".join(f"{number} {line}" for number, line in enumerate(lines, 1)))
+    code = fenced("\n".join(f"{number} {line}" for number, line in enumerate(lines, 1)), services.language.name)
     test_may_be_wrong = not small and any(check["origin"] == "generated" for check in shown)
     fault = "\nFault: code, or test if the test expects what the task does not ask" if test_may_be_wrong else ""
 
     def prompt(checks: list[Check]) -> str:
-        return fill("diagnosis", brief=brief(services), code=code, failure=failure_report(attempt, checks), fault=fault)
+        return fill(
+            "diagnosis",
+            services.language,
+            brief=brief(services),
+            code=code,
+            failure=failure_report(attempt, checks),
+            fault=fault,
+        )
 
     return Request(
         step="analyze_error",
-        system=fill("system"),
+        system=fill("system", services.language),
         prompt=prompt(shown),
         shorter_prompt=prompt(shown[:1]) if len(shown) > 1 else None,
         max_tokens=120 if small else 350,

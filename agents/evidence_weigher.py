@@ -1,7 +1,7 @@
 """`compare_solutions` and `weigh_evidence`: what stands behind code that has passed its tests."""
 
 from codefix.agents.services import Services
-from codefix.agents.state import SOLUTION_FILE, Attempt, Check, State, Update
+from codefix.agents.state import Attempt, Check, State, Update
 from codefix.agents.test_generator import untested
 from codefix.evidence.agreement import Agreement, spelled
 from codefix.evidence.strength import Subject, measure
@@ -14,7 +14,9 @@ def compare_solutions(state: State, services: Services, numbers: list[int]) -> U
     for number in numbers:
         attempt = attempts[number - 1] = attempts[number - 1].copy()
         answers = (
-            services.sandbox.evaluate({SOLUTION_FILE: attempt["code"]}, state["probes"]) if state["probes"] else []
+            services.sandbox.evaluate({services.files.solution: attempt["code"]}, state["probes"])
+            if state["probes"]
+            else []
         )
         attempt["answers"] = [services.redact(spelled(answer)) for answer in answers]
     return {"attempts": attempts}
@@ -24,7 +26,7 @@ def weigh_evidence(
     state: State, services: Services, best: Attempt, standing: list[Check], agreement: Agreement | None
 ) -> Update:
     """`standing` are the tests that were not set aside. `agreement` is None when no other solution passed them."""
-    weaknesses = []
+    weaknesses = services.language.unchecked(services.job.task, state["probes"])
     if agreement is None:
         weaknesses.append("No second, independent solution passed the tests, so none confirms this one.")
     elif agreement.disagreements:
@@ -37,8 +39,8 @@ def weigh_evidence(
     if left_out := untested(state["names"], files):
         weaknesses.append(f"No test calls {', '.join(left_out)}.")
     only = [(check["file"], check["name"]) for check in standing] if set_aside else None
-    subject = Subject(SOLUTION_FILE, {**files, SOLUTION_FILE: best["code"]}, list(files), only)
-    evidence = measure(subject, services.sandbox, quick=services.job.quick, weaknesses=weaknesses)
+    subject = Subject(services.files.solution, {**files, services.files.solution: best["code"]}, list(files), only)
+    evidence = measure(subject, services.language, services.sandbox, quick=services.job.quick, weaknesses=weaknesses)
     compared = {"agreed_inputs": agreement.agreed, "disagreements": agreement.disagreements} if agreement else {}
     evidence = evidence.model_copy(update={"constraints": services.job.constraints, **compared})
     return {"evidence": evidence.model_dump(mode="json")}

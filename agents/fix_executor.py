@@ -2,48 +2,33 @@
 
 import difflib
 import re
-import sys
 from dataclasses import replace
 
 from codefix.agents.packages import WELL_KNOWN, missing_package_error
 from codefix.agents.services import Services
-from codefix.agents.state import (
-    CASES_FILE,
-    GIVEN_FILE,
-    SOLUTION_FILE,
-    Attempt,
-    State,
-    Update,
-    initial_state,
-    with_latest,
-)
+from codefix.agents.state import Attempt, State, Update, initial_state, with_latest
 from codefix.events import AttemptExecuted, AttemptWritten, TestsWritten
-from codefix.evidence.checking import aliases_of
 from codefix.evidence.condense import condense, lines_in, without_output
 from codefix.evidence.constraints import violations
-from codefix.evidence.inputs import literal_calls
-from codefix.evidence.names import shape_of
 from codefix.evidence.special_cases import special_cased
-from codefix.evidence.stub import stub_for, vouching
-from codefix.fixing import guards
-from codefix.fixing.cases import LOADS_FILE, RUNS_SCRIPT, SUPPORT_FILE, cases_as_tests, support_source
-from codefix.fixing.lines import read_parts
 from codefix.jobs import FixJob
-from codefix.models.replies import find_elision
+from codefix.languages import language_of
 from codefix.sandbox import Execution, Failure
 from codefix.text import plain
 
-_DRIVER = "run_solution"
+_READS_INPUT = re.compile(r"input|stdin|readFileSync\(\s*0")
+_NO_FILE = re.compile(r"ENOENT|Cannot find module '(?:\.|[\w./-]+\.[cm]?[jt]s')")
+_NO_NETWORK = re.compile(r"Network is unreachable|^fetch failed|ENETUNREACH|ENOTFOUND|EAI_AGAIN")
 _NETWORK_ERRORS = ("URLError", "gaierror", "ConnectError", "ConnectionError", "ConnectionRefusedError")
 
 
 def starting_state(job: FixJob) -> State:
-    code = plain(job.code)
+    code, language = plain(job.code), language_of(job)
     original = Attempt(
         number=0,
         purpose="original",
         code=code,
-        shape=shape_of(code),
+        shape=language.shape_of(code),
         lineage=0,
         saw_generated=False,
         repeat_of=None,
@@ -53,16 +38,19 @@ def starting_state(job: FixJob) -> State:
         diagnosis=None,
         answers=None,
     )
-    tests = {CASES_FILE: cases_as_tests(job.cases) if job.cases else "", GIVEN_FILE: job.tests}
-    names = list(dict.fromkeys(part.name for part in read_parts(code) if part.name))
+    tests = {
+        language.files.cases: language.fixing.cases_as_tests(job.cases) if job.cases else "",
+        language.files.given: job.tests,
+    }
+    names = language.fixing.definitions(code)
     sources = [job.tests, *(case.input or "" for case in job.cases)]
     return {
         **initial_state(),
         "attempts": [original],
         "names": names,
         "test_files": {name: source for name, source in tests.items() if source},
-        "support_files": {SUPPORT_FILE: support_source(), **aliases_of(job.filename, job.tests)},
-        "calls": [call for source in sources for call in literal_calls(source, names)],
+        "support_files": language.fixing.support_files(job),
+        "calls": [call for source in sources for call in language.literal_calls(source, names)],
     }
 
 
@@ -79,7 +67,7 @@ def execute_code(state: State, services: Services) -> Update:
             if failure := execution.failure:
                 _stop_if_package_is_missing(failure, state["attempts"][0]["code"], services)
                 attempt["error"] = services.redact(condense(failure, printed))
-                attempt["error_lines"] = lines_in(SOLUTION_FILE, failure)
+                attempt["error_lines"] = lines_in(services.files.solution, failure)
                 update["halted"] = services.redact(lacking(failure, state["attempts"][0]["code"], services))
         services.save_log(attempt["number"], without_output(attempt["error"]))
     services.emit(AttemptExecuted(attempt=attempt["number"], printed=printed, error=attempt["error"]))
@@ -87,10 +75,12 @@ def execute_code(state: State, services: Services) -> Update:
 
 
 def run_file(code: str, state: State, services: Services, *, as_script: bool) -> Execution:
-    driver = {f"{_DRIVER}.py": RUNS_SCRIPT if as_script else LOADS_FILE}
-    execution = services.sandbox.execute({**state["support_files"], **driver, SOLUTION_FILE: code}, _DRIVER)
+    driver, source = services.language.fixing.driver(as_script=as_script)
+    execution = services.sandbox.execute(
+        {**state["support_files"], driver: source, services.files.solution: code}, driver.partition(".")[0]
+    )
     if failure := execution.failure:
-        frames = tuple(frame for frame in failure.frames if frame.file not in (*driver, SUPPORT_FILE))
+        frames = tuple(frame for frame in failure.frames if frame.file not in (driver, services.files.support))
         return replace(execution, failure=replace(failure, frames=frames))
     return execution
 
@@ -99,16 +89,16 @@ def lacking(failure: Failure, original: str, services: Services) -> str:
     """What the user's code needs from outside the sandbox. A model could only remove that need, which is no fix."""
     job = services.fix_job
     hangs_at_input = failure.error in ("Timeout", "Crash") and "input(" in original
-    if (failure.error == "NeedsInput" or hangs_at_input) and re.search("input|stdin", original):
+    if (failure.error == "NeedsInput" or hangs_at_input) and _READS_INPUT.search(original):
         return "the code reads its input, so sample input is needed: add a case with stdin and the expected stdout"
     if failure.error in job.error:
         return ""
     last_line = failure.frames[-1].source if failure.frames else ""
     if "argv" in last_line if failure.error != "SystemExit" else re.search("argv|argparse|click|typer", original):
         return "the code needs command-line arguments: add a case that calls one of its functions"
-    if failure.error == "FileNotFoundError" and not job.attachments:
+    if (failure.error == "FileNotFoundError" or _NO_FILE.match(failure.message)) and not job.attachments:
         return f"the code needs a file ({failure.message}): add it with --attach"
-    if failure.error in _NETWORK_ERRORS or "Network is unreachable" in failure.message:
+    if failure.error in _NETWORK_ERRORS or _NO_NETWORK.search(failure.message):
         return "the code needs the network, which the sandbox lacks: add a case that calls a function without it"
     return ""
 
@@ -119,10 +109,10 @@ def _survey(state: State, services: Services) -> Update:
         services.emit(TestsWritten(files=files))
     services.emit(AttemptWritten(attempt=0, purpose="original", code=state["attempts"][0]["code"]))
     answered = any(case.expected is not None or case.stdout for case in services.fix_job.cases)
-    if answered or GIVEN_FILE not in files:
-        return {"vouching": [CASES_FILE] * answered}
-    stubbed = {**state["support_files"], **files, SOLUTION_FILE: stub_for(state["names"])}
-    return {"vouching": vouching(services.sandbox.run_tests(stubbed, [GIVEN_FILE]), files)}
+    if answered or services.files.given not in files:
+        return {"vouching": [services.files.cases] * answered}
+    stubbed = {**state["support_files"], **files, services.files.solution: services.language.stub_for(state["names"])}
+    return {"vouching": services.language.vouching(services.sandbox.run_tests(stubbed, [services.files.given]), files)}
 
 
 def objection(code: str, state: State, services: Services) -> str:
@@ -131,21 +121,21 @@ def objection(code: str, state: State, services: Services) -> str:
         return f"The code breaks a rule: {' '.join(broken[:3])}"
     if code == original:
         return ""
-    if (elision := find_elision(code)) and elision != find_elision(original):
+    if (elision := services.language.find_elision(code)) and elision != services.language.find_elision(original):
         return f"The code is incomplete: it says {elision.strip()!r} in place of code. The whole file is needed."
     if unfit := next((letter for letter in code if not letter.encode(job.encoding, "ignore")), None):
         return f"The fix holds {unfit!r}, which the file's encoding ({job.encoding}) cannot. Write it as an escape."
-    by_rote = special_cased(code, state["calls"], original)
-    if by_rote and not special_cased(original, state["calls"], original):
+    by_rote = special_cased(services.language.outline(code), state["calls"], original)
+    if by_rote and not special_cased(services.language.outline(original), state["calls"], original):
         return by_rote
-    return guards.objection(original, code, has_answers=bool(state["vouching"]))
+    return services.language.fixing.objection(original, code, has_answers=bool(state["vouching"]))
 
 
 def _stop_if_package_is_missing(failure: Failure, original: str, services: Services) -> None:
     """A misspelt import is a bug like any other."""
     package = failure.missing_module
-    if not package or not re.search(rf"\b(?:import|from)\b.*\b{re.escape(package)}\b", original):
+    if not package or not re.search(rf"\b(?:import|from|require)\b.*\b{re.escape(package)}\b", original):
         return
-    known = {*sys.stdlib_module_names, *services.sandbox.describe().libraries} - {package}
+    known = {*services.language.standard_modules(), *services.sandbox.describe().libraries} - {package}
     if package in WELL_KNOWN or not difflib.get_close_matches(package, known, cutoff=0.82):
-        raise missing_package_error(package, services.sandbox, may_be_own=True)
+        raise missing_package_error(package, services, may_be_own=True)

@@ -5,11 +5,10 @@ import codecs
 from codefix.agents.fix_executor import objection
 from codefix.agents.reproducer import exceptions_in
 from codefix.agents.services import Services
-from codefix.agents.state import GENERATED_FILE, SOLUTION_FILE, State, Update, failures, with_latest
+from codefix.agents.state import State, Update, failures, with_latest
 from codefix.events import Notice
 from codefix.evidence.strength import Subject, measure
 from codefix.fixing.merging import reversals
-from codefix.jobs import FixJob
 from codefix.results import Evidence
 from codefix.text import counted
 
@@ -18,13 +17,13 @@ _MOST_REVERSALS = 12
 
 def weigh_evidence(state: State, services: Services) -> Update:
     job, attempt = services.fix_job, state["attempts"][-1].copy()
-    weaknesses = _weaknesses(state, job)
+    weaknesses = _weaknesses(state, services)
     # A change that no test needs may still be the answer to a reported error that no test shows.
-    if state["vouching"] and (not job.error or GENERATED_FILE in state["test_files"]):
+    if state["vouching"] and (not job.error or services.files.generated in state["test_files"]):
         attempt["code"] = _trimmed(attempt["code"], state, services)
     if tests := list(state["test_files"]):
-        subject = Subject(SOLUTION_FILE, _files(attempt["code"], state), tests)
-        evidence = measure(subject, services.sandbox, quick=job.quick, weaknesses=weaknesses)
+        subject = Subject(services.files.solution, _files(attempt["code"], state, services), tests)
+        evidence = measure(subject, services.language, services.sandbox, quick=job.quick, weaknesses=weaknesses)
     else:
         evidence = Evidence(strength="weak", weaknesses=weaknesses)
     evidence = evidence.model_copy(update={"constraints": job.constraints})
@@ -33,11 +32,14 @@ def weigh_evidence(state: State, services: Services) -> Update:
 
 def _trimmed(code: str, state: State, services: Services) -> str:
     """Whole definitions only: inside one, a change that the tests miss is likely to be part of the fix."""
-    candidates, undone = reversals(state["attempts"][0]["code"], code), 0
+    parts = services.language.fixing.parts
+    candidates, undone = reversals(parts(state["attempts"][0]["code"]), parts(code)), 0
     for start, end, text in candidates[:_MOST_REVERSALS] if len(candidates) > 1 else ():
         smaller = code[:start] + text + code[end:]
         if not objection(smaller, state, services):
-            run = services.sandbox.run_tests(_files(smaller, state), list(state["test_files"]), fail_fast=True)
+            run = services.sandbox.run_tests(
+                _files(smaller, state, services), list(state["test_files"]), fail_fast=True
+            )
             if run.passed and len(run.tests) == len(state["attempts"][-1]["checks"]):
                 code, undone = smaller, undone + 1
     if undone:
@@ -45,21 +47,21 @@ def _trimmed(code: str, state: State, services: Services) -> str:
     return code
 
 
-def _files(code: str, state: State) -> dict[str, str]:
-    return {**state["support_files"], **state["test_files"], SOLUTION_FILE: code}
+def _files(code: str, state: State, services: Services) -> dict[str, str]:
+    return {**state["support_files"], **state["test_files"], services.files.solution: code}
 
 
-def _weaknesses(state: State, job: FixJob) -> list[str]:
+def _weaknesses(state: State, services: Services) -> list[str]:
+    job, language = services.fix_job, services.language
     original, found = state["attempts"][0], []
     if not state["vouching"]:
         found.append("No case checks an answer, so all that is known is that the code runs cleanly.")
-    if GENERATED_FILE in state["test_files"]:
+    if services.files.generated in state["test_files"]:
         found.append("The reported error is covered only by a generated test. Check that it expects what you do.")
     seen = " ".join([original["error"], *(check["detail"] for check in failures(original))])
     if (named := exceptions_in(job.error)) and not any(name in seen for name in named):
         found.append(f"The original did not fail here with the reported {min(named)}, so that may not be fixed.")
-    encoding = codecs.lookup(job.encoding).name
-    is_declared = "coding" in "".join(job.code.splitlines()[:2])
-    if encoding.startswith(("utf-16", "utf-32")) or (encoding != "utf-8" and not is_declared):
-        found.append(f"The file is saved as {encoding}, which Python would not read. It was run as UTF-8.")
+    if not language.fixing.reads_encoding(job):
+        encoding = codecs.lookup(job.encoding).name
+        found.append(f"The file is saved as {encoding}, which {language.title} would not read. It was run as UTF-8.")
     return found

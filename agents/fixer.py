@@ -8,11 +8,9 @@ from codefix.agents.prompting import brief, fenced, fill
 from codefix.agents.services import Services
 from codefix.agents.state import Attempt, Check, State, Update
 from codefix.events import AttemptWritten, Purpose
-from codefix.evidence.names import shape_of
 from codefix.fixing.lines import Part, joined, read_parts
-from codefix.fixing.merging import merged
+from codefix.languages import Language
 from codefix.models.base import Request
-from codefix.models.replies import extract_code, find_elision, has_closed_block
 from codefix.patches import changes
 from codefix.text import shorten
 
@@ -21,7 +19,6 @@ _WHOLE_FILE_CHARACTERS = 3000
 #: A small model that has not seen the bug by then only goes on copying it.
 _EDITS_BEFORE_A_REWRITE = 2
 _REMEMBERED_ATTEMPTS = 3
-_OPENING = "```python\n"
 
 
 def generate_code(state: State, services: Services, purpose: Purpose, shown: list[Check]) -> Update:
@@ -31,18 +28,18 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
     parent = original if purpose == "restart" else attempts[-1]
     request = _request(parent, attempts, shown, services)
     if services.asker.small and parent is original and number > _EDITS_BEFORE_A_REWRITE:
-        request = _rewriting(request, original, shown, number - _EDITS_BEFORE_A_REWRITE - 1)
+        request = _rewriting(request, original, shown, number - _EDITS_BEFORE_A_REWRITE - 1, services.language)
 
     def extract(text: str) -> str | None:
         # The reply may label its block with the user's name for the file.
-        names = ("solution.py", services.fix_job.filename)
-        return next(filter(None, (extract_code(text, state["names"], filename=name) for name in names)), None)
+        names, fixing = (services.files.solution, services.fix_job.filename), services.language.fixing
+        return next(filter(None, (fixing.extract_code(text, state["names"], name) for name in names)), None)
 
     reply = services.asker.ask_for_code(request, extract)
     # Merging would drop the remark that stands for left-out code, and `execute_code` must see it.
-    elides = find_elision(reply) not in (None, find_elision(original["code"]))
-    code = reply if elides else merged(original["code"], reply, earlier=parent["code"])
-    shape = shape_of(code)
+    elides = services.language.find_elision(reply) not in (None, services.language.find_elision(original["code"]))
+    code = reply if elides else services.language.fixing.merged(services.fix_job, reply, parent["code"])
+    shape = services.language.shape_of(code)
     twin = next((attempt for attempt in attempts if attempt["shape"] == shape and not elides), None)
     attempt = Attempt(
         number=number,
@@ -75,8 +72,9 @@ def _request(parent: Attempt, attempts: list[Attempt], shown: list[Check], servi
     def prompt(checks: list[Check], memory: str) -> str:
         return fill(
             "fix",
+            services.language,
             brief=brief(services),
-            code=fenced(code),
+            code=fenced(code, services.language.name),
             failure=failure_report(parent, checks),
             diagnosis=f"Diagnosis: {diagnosis['root_cause']} {diagnosis['plan']}".strip() if diagnosis else "",
             memory=memory,
@@ -85,14 +83,14 @@ def _request(parent: Attempt, attempts: list[Attempt], shown: list[Check], servi
 
     return Request(
         step="generate_code",
-        system=fill("system"),
+        system=fill("system", services.language),
         prompt=prompt(shown, "" if small else _memory(attempts, parent)),
         shorter_prompt=prompt(shown[:1], ""),
         max_tokens=min(len(code) // 3, 3000) + (300 if small else 1000),
         temperature=FRESH_TEMPERATURE if again else 0.0,
         seed=len(attempts),
-        prefill=_OPENING,
-        is_enough=has_closed_block,
+        prefill=f"```{services.language.name}\n",
+        is_enough=services.language.has_enough_code,
     )
 
 
@@ -106,16 +104,16 @@ def _memory(attempts: list[Attempt], parent: Attempt) -> str:
     return "\n".join(["", "These changes were tried, and did not fix it:", *recent, ""]) if recent else ""
 
 
-def _rewriting(request: Request, original: Attempt, shown: list[Check], earlier: int) -> Request:
-    """Has the failing function's body written from its docstring, with the faulty one out of sight."""
+def _rewriting(request: Request, original: Attempt, shown: list[Check], earlier: int, language: Language) -> Request:
+    """Has the failing function's body written from its docstring, with the faulty one out of sight. Python only."""
     parts, failure = read_parts(original["code"]), failure_report(original, shown)
     for at, part in reversed(list(enumerate(parts))):
         if part.name and re.search(rf"\b{part.name}\b", failure) and (heading := _documented_heading(part)):
-            prefill = _OPENING + "".join(before.text for before in parts[:at] if not before.is_action) + heading
+            prefill = request.prefill + "".join(before.text for before in parts[:at] if not before.is_action) + heading
             if len(prefill) <= _WHOLE_FILE_CHARACTERS:
                 return replace(
                     request,
-                    prompt=fill("rewrite", function=part.name, manner=manner(earlier)),
+                    prompt=fill("rewrite", language, function=part.name, manner=manner(earlier, language)),
                     shorter_prompt=None,
                     temperature=FRESH_TEMPERATURE if earlier else 0.0,
                     prefill=prefill,

@@ -1,29 +1,15 @@
 """Tells a package that the environment lacks from a mistake of the model's."""
 
 import re
-import sys
 
 from codefix.agents.services import Services
 from codefix.errors import SetupError
 from codefix.evidence.constraints import violations
-from codefix.evidence.names import required_modules
-from codefix.sandbox import Sandbox
 
 WELL_KNOWN = {
     "aiohttp", "django", "fastapi", "flask", "httpx", "lxml", "matplotlib", "networkx", "nltk", "numpy", "openpyxl",
     "pandas", "polars", "pydantic", "scipy", "seaborn", "sklearn", "sqlalchemy", "sympy", "tensorflow", "torch",
 }  # fmt: skip
-
-
-def missing_packages(source: str, sandbox: Sandbox) -> list[str]:
-    foreign = sorted(required_modules(source) - sys.stdlib_module_names - {"solution", "pytest"})
-    unlisted = [name for name in foreign if name not in sandbox.describe().libraries]
-    return [name for name in unlisted if _cannot_import(name, sandbox)]
-
-
-def _cannot_import(name: str, sandbox: Sandbox) -> bool:
-    failure = sandbox.execute({"probe.py": f"import {name}\n"}, "probe").failure
-    return failure is not None and failure.missing_module == name
 
 
 def stop_if_needed(package: str | None, services: Services) -> None:
@@ -32,8 +18,8 @@ def stop_if_needed(package: str | None, services: Services) -> None:
         return
     job = services.job
     allowed = not violations(f"import {package}", job.constraints)
-    if package in required_modules(job.tests) or (allowed and _asks_for(package, job.task)):
-        raise missing_package_error(package, services.sandbox)
+    if package in services.language.packages(job.tests) or (allowed and _asks_for(package, job.task)):
+        raise missing_package_error(package, services)
 
 
 def _asks_for(package: str, task: str) -> bool:
@@ -45,9 +31,9 @@ def _asks_for(package: str, task: str) -> bool:
     return bool(re.search(pattern, task, re.IGNORECASE | re.MULTILINE))
 
 
-def missing_package_error(package: str, sandbox: Sandbox, may_be_own: bool = False) -> SetupError:
+def missing_package_error(package: str, services: Services, may_be_own: bool = False) -> SetupError:
     own = " If it is a file of your own, add it with --attach." * may_be_own
     return SetupError(
-        f"The code needs the package {package}, which {sandbox.describe().python} does not have. "
-        f"Install it there, or choose an interpreter that has it with --python.{own}"
+        f"The code needs the package {package}, which {services.sandbox.describe().python} does not have. "
+        f"{services.language.package_advice}{own}"
     )

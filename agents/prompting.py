@@ -8,9 +8,9 @@ from string import Template
 from codefix.agents.services import Services
 from codefix.errors import InputError
 from codefix.jobs import SAMPLE_LINES, FixJob
+from codefix.languages import Language, choose
 from codefix.text import decode, shorten
 
-_MAX_LIBRARIES = 60
 _MAX_SAMPLE_LINE = 200
 _MAX_REPORT = 3000
 
@@ -20,12 +20,14 @@ def _template(name: str) -> Template:
     return Template((files("codefix.agents") / "prompts" / f"{name}.md").read_text(encoding="utf-8"))
 
 
-def fill(name: str, **values: str) -> str:
-    """A missing or an unused value is a bug, and raises."""
-    template = _template(name)
+def fill(name: str, language: Language | None = None, **values: str) -> str:
+    """A missing or an unused value is a bug, and raises. The language is by default Python."""
+    template, language = _template(name), language or choose("python")
     if unused := values.keys() - template.get_identifiers():
         raise KeyError(f"The prompt {name} has no place for {sorted(unused)}")
-    return template.substitute(values).strip()
+    return template.substitute(
+        values, title=language.title, framework=language.framework, module=language.module
+    ).strip()
 
 
 def fenced(text: str, language: str = "python") -> str:
@@ -43,8 +45,8 @@ def brief(services: Services) -> str:
     parts = [_fix_request(job) if isinstance(job, FixJob) else job.task.strip()]
     if job.constraints:
         parts.append(f"Rules: {'; '.join(job.constraints)}.")
-    if job.python:
-        parts.append(_libraries(services))
+    if setting := services.language.setting(job, services.sandbox):
+        parts.append(setting)
     parts += [_sample(name, content) for name, content in services.attachments.items()]
     return "\n\n".join(parts)
 
@@ -52,14 +54,6 @@ def brief(services: Services) -> str:
 def _fix_request(job: FixJob) -> str:
     reported = f" They report this error:\n{fenced(shorten(job.error, _MAX_REPORT), 'text')}" if job.error else ""
     return f"A user asks you to fix their code.{reported}"
-
-
-def _libraries(services: Services) -> str:
-    environment = services.sandbox.describe()
-    task = services.job.task.lower()
-    libraries = sorted(environment.libraries, key=lambda name: name.lower() not in task)[:_MAX_LIBRARIES]
-    installed = f"these libraries: {', '.join(libraries)}" if libraries else "the standard library only"
-    return f"The code runs on Python {environment.version} with {installed}."
 
 
 def _sample(name: str, content: bytes) -> str:

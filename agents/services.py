@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from codefix.agents.asking import Asker
 from codefix.events import Emit
 from codefix.jobs import FixJob, Job
+from codefix.languages import Language, language_of
+from codefix.languages.base import Files
 from codefix.sandbox import Sandbox
 
 
@@ -20,6 +22,14 @@ class Services:
     save_log: Callable[[int, str], None]
     #: Removes keys. Code that runs unconfined can read one from a file and print it.
     redact: Callable[[str], str]
+
+    @property
+    def language(self) -> Language:
+        return language_of(self.job)
+
+    @property
+    def files(self) -> Files:
+        return self.language.files
 
     @property
     def fix_job(self) -> FixJob:

@@ -5,12 +5,6 @@ from typing import Literal, NotRequired, TypedDict
 from codefix.events import Purpose
 from codefix.results import Origin
 
-SOLUTION_FILE = "solution.py"
-GENERATED_FILE = "test_solution.py"
-EXAMPLES_FILE = "test_examples.py"
-GIVEN_FILE = "test_given.py"
-CASES_FILE = "test_cases.py"
-
 
 class Check(TypedDict):
     """What one test made of one attempt."""

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
-from codefix.agents.state import GENERATED_FILE, SOLUTION_FILE, Check, State, Update, failures, with_latest
+from codefix.agents.state import Check, State, Update, failures, with_latest
 from codefix.events import AttemptTested
 from codefix.evidence.condense import detail_of, lines_in, without_output
 from codefix.results import TestResult
 from codefix.sandbox.reports import Failure, TestReport
 
+_ON_PURPOSE = re.compile(r"^(?:raise|assert) |\bthrow new ")
 _ASKS_FOR_ERRORS = re.compile(r"rais|throw|error|exception|reject|refuse", re.IGNORECASE)
 
 
@@ -19,7 +20,7 @@ def run_tests(state: State, services: Services) -> Update:
     printed = ""
     if attempt["repeat_of"] is None:
         files, support = state["test_files"], state.get("support_files", {})
-        run = services.sandbox.run_tests({**support, **files, SOLUTION_FILE: attempt["code"]}, list(files))
+        run = services.sandbox.run_tests({**support, **files, services.files.solution: attempt["code"]}, list(files))
         services.save_log(attempt["number"], run.log)
         printed = services.redact(run.printed)
         reports = [*run.tests, *(TestReport(file, file, "failed", why) for file, why in run.broken_files.items())]
@@ -36,7 +37,8 @@ def as_result(check: Check) -> TestResult:
 
 
 def _check(report: TestReport, state: State, services: Services) -> Check:
-    generated = report.file == GENERATED_FILE and report.name.partition("[")[0] not in state["reviewed"]
+    declared = services.language.declared_as(report.name, state["test_files"][report.file])
+    generated = report.file == services.files.generated and declared not in state["reviewed"]
     if failure := report.failure:
         frames = tuple(frame for frame in failure.frames if frame.file not in state.get("support_files", {}))
         report = replace(report, failure=replace(failure, frames=frames))
@@ -47,19 +49,19 @@ def _check(report: TestReport, state: State, services: Services) -> Check:
         outcome=report.outcome,
         error=failure.error if failure else "",
         detail=services.redact(detail_of(report)),
-        lines=lines_in(SOLUTION_FILE, failure),
-        fingerprint=failure.fingerprint if failure and _is_an_answer(failure, services.job.task) else "",
+        lines=lines_in(services.files.solution, failure),
+        fingerprint=failure.fingerprint if failure and _is_an_answer(failure, services) else "",
     )
 
 
-def _is_an_answer(failure: Failure, task: str) -> bool:
+def _is_an_answer(failure: Failure, services: Services) -> bool:
     """Whether the code chose what it did. Two solutions may well share a stray exception or a forgotten check."""
-    if failure.message.startswith("DID NOT RAISE") or failure.message.endswith(" not raised"):
-        return not _ASKS_FOR_ERRORS.search(task)
+    if failure.message.startswith(("DID NOT RAISE", "Missing expected ")) or failure.message.endswith(" not raised"):
+        return not _ASKS_FOR_ERRORS.search(services.job.task)
     if not failure.frames or failure.frames[-1].function == "<module>":
         return False
-    if failure.frames[-1].file == SOLUTION_FILE:
-        return failure.frames[-1].source.startswith(("raise ", "assert "))
+    if failure.frames[-1].file == services.files.solution:
+        return bool(_ON_PURPOSE.search(failure.frames[-1].source))
     # In the test's own frame, a TypeError is a call that does not fit the function.
     return failure.error in ("AssertionError", "Failed") or (
         failure.error == "TypeError" and "argument" in failure.message

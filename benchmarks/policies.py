@@ -12,7 +12,7 @@ from codefix.agents.code_generator import generate_code
 from codefix.agents.error_analyzer import analyze_error
 from codefix.agents.prompting import fenced, fill
 from codefix.agents.services import Services
-from codefix.agents.state import GENERATED_FILE, State, failures, initial_state
+from codefix.agents.state import State, failures, initial_state
 from codefix.agents.test_generator import generate_tests, given_test_files
 from codefix.agents.test_runner import run_tests
 from codefix.errors import SetupError
@@ -82,7 +82,7 @@ def one_call(task: Task, model: Model) -> Answer:
 def retry(task: Task, model: Model) -> Answer:
     """Samples afresh until the task's own examples pass."""
     run = _Baseline(task.text, model)
-    run.state["test_files"] = given_test_files(task.text, "")
+    run.state["test_files"] = given_test_files(task.text, "", run.services.language)
     return run.answer(run.until_passed(lambda: "second_opinion", run.job.max_attempts))
 
 
@@ -91,7 +91,9 @@ def trust(task: Task, model: Model) -> Answer:
     run = _Baseline(task.text, model)
     written = generate_tests(run.state, run.services)
     run.state["names"] = written["names"]
-    run.state["test_files"] = {name: text for name, text in written["test_files"].items() if name == GENERATED_FILE}
+    run.state["test_files"] = {
+        name: text for name, text in written["test_files"].items() if name == run.services.files.generated
+    }
 
     def again() -> Purpose:
         return "after_crash" if run.state["attempts"][-1]["error"] else "after_failure"

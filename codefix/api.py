@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 
 from codefix import intake
+from codefix.agents.checker import check_code
 from codefix.errors import Cancelled, InputError, SetupError
-from codefix.evidence.checking import check_code, module_name
 from codefix.fix_intake import Source, case_rows, fix_job, table_rows, uploaded_rows
 from codefix.intake import PathLike, read_attachments
 from codefix.jobs import (
@@ -18,8 +18,8 @@ from codefix.jobs import (
     SAMPLE_LINES,
     check_timeout,
 )
+from codefix.languages import choose
 from codefix.results import Result
-from codefix.sandbox import Sandbox
 from codefix.settings import load_settings
 from codefix.text import plain, read_text
 from codefix.workbench import Workbench, fix_unstored, new_run_id
@@ -48,6 +48,7 @@ def write(
     task_file: PathLike | None = None,
     tests: str | None = None,
     out: PathLike | None = None,
+    language: str | None = None,
     model: str | None = None,
     max_attempts: int = DEFAULT_ATTEMPTS,
     timeout: float = DEFAULT_TIMEOUT,
@@ -59,7 +60,7 @@ def write(
 ) -> Result:
     """Writes tests and code for a task, and repairs the code until it passes or a limit is met.
 
-    `tests` is the source of a pytest file that imports from `solution`. Failing to solve the task is a result.
+    `tests` is the source of a test file that imports from `solution`. Failing to solve the task is a result.
     Bad input, or a fault of the provider or the machine, raises a `CodeFixError` with the `result` so far.
     """
     with closing(Workbench()) as workbench:
@@ -67,6 +68,7 @@ def write(
             task_from(task, task_file),
             tests=tests,
             out=out,
+            language=language,
             model=model,
             max_attempts=max_attempts,
             timeout=timeout,
@@ -154,31 +156,34 @@ def check(
     code: str,
     tests: str,
     *,
-    filename: str = "solution.py",
+    filename: PathLike | None = None,
+    language: str | None = None,
     timeout: float = DEFAULT_TIMEOUT,
     python: PathLike | None = None,
     attach: Iterable[PathLike] | PathLike | None = None,
     constraint: Iterable[str] | str | None = None,
     quick: bool = False,
 ) -> Result:
-    """Runs a pytest file against code in the sandbox, and weighs the evidence. It uses no model and stores nothing.
+    """Runs a test file against code in the sandbox, and weighs the evidence. It uses no model and stores nothing.
 
     The tests may import the code as `solution`, or by `filename`.
     """
     started = time.monotonic()
     settings = load_settings()
-    code, tests = intake.take_source(code, "code"), intake.take_tests(tests)
+    filename = os.fspath(filename or "")
+    chosen = choose(language, filename=filename)
+    code, tests = intake.take_source(code, "code"), intake.take_tests(tests, chosen, filename)
     check_timeout(timeout)
     attachments = read_attachments(attach)
     intake.check_attachments(attachments, settings)
-    sandbox = Sandbox(
+    sandbox = chosen.open_sandbox(
         timeout=timeout,
         python=intake.take_python(python),
         attachments=attachments,
         require_confinement=settings.require_confinement,
     )
-    rules = intake.take_constraints("", constraint)
-    verdict = check_code(code, tests, module_name(filename), sandbox, constraints=rules, quick=quick)
+    rules = intake.take_constraints("", constraint, chosen)
+    verdict = check_code(code, tests, filename, chosen, sandbox, constraints=rules, quick=quick)
     environment = sandbox.describe()
     result = Result(
         id=new_run_id(),
@@ -193,8 +198,8 @@ def check(
     )
     if package := verdict.missing_package:
         error = SetupError(
-            f"{environment.python} cannot import {package}. If it is a package, install it there or choose another "
-            "interpreter with --python. If it is a file of your own, add it with --attach."
+            f"{environment.python} cannot import {package}. {chosen.package_advice} "
+            "If it is a file of your own, add it with --attach."
         )
         error.result = result.model_copy(update={"status": "error", "reason": str(error)})
         raise error

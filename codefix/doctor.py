@@ -6,13 +6,15 @@ from contextlib import closing
 
 from codefix import intake
 from codefix.errors import CodeFixError
+from codefix.languages import problems
 from codefix.models import diagnose_model, resolve_model
 from codefix.results import Isolation, Record
 from codefix.runs.store import Store
-from codefix.sandbox import Sandbox
+from codefix.sandbox import NodeSandbox, Sandbox
 from codefix.settings import Settings, load_settings
 
 _PROBE = {"test_probe.py": "def test_probe():\n    assert 1 + 1 == 2\n"}
+_NODE_PROBE = {"probe.test.js": "require('node:test')('probe', () => {});\n"}
 
 
 class Finding(Record):
@@ -36,6 +38,7 @@ def examine(model: str | None, python: str | None) -> Report:
         _finding("model", lambda: diagnose_model(resolve_model(model, settings), settings)),
         _finding("store", lambda: _store(settings)),
         ran := _finding("sandbox", lambda: _sandbox(sandbox)),
+        _finding("languages", lambda: _languages(settings)),
     ]
     isolation = sandbox.describe().isolation if ran.ok else None
     return Report(ok=all(finding.ok for finding in findings), isolation=isolation, checks=findings)
@@ -66,3 +69,16 @@ def _sandbox(sandbox: Sandbox) -> tuple[bool, str]:
     if environment.isolation == "confined":
         return True, f"confined ({environment.mechanism}); {python}."
     return True, f"Not confined: code runs as a plain process; {python}. {environment.advice}"
+
+
+def _languages(settings: Settings) -> tuple[bool, str]:
+    """A language that is not installed is no fault."""
+    found, where = problems(), ""
+    if not found["javascript"]:
+        sandbox = NodeSandbox(require_confinement=settings.require_confinement)
+        node = sandbox.describe()
+        if not sandbox.run_tests(_NODE_PROBE, list(_NODE_PROBE)).passed:
+            return False, f"A trivial test does not pass under {node.python}. Put another Node on PATH."
+        where = f" (Node {node.version} at {node.python})"
+    working = ", ".join(name for name, why in found.items() if not why)
+    return True, " ".join([f"{working}{where}.", *(f"No {name}: {why}." for name, why in found.items() if why)])

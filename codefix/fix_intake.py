@@ -8,9 +8,8 @@ from pathlib import Path, PurePath
 
 from codefix import intake
 from codefix.errors import InputError
-from codefix.evidence.checking import module_name
 from codefix.fixing.case_files import Rows, from_cells, rows_in
-from codefix.fixing.cases import SUPPORT_FILE, take_cases
+from codefix.fixing.cases import take_cases
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_FIX_TIMEOUT,
@@ -21,6 +20,7 @@ from codefix.jobs import (
     check_limits,
     check_text,
 )
+from codefix.languages import choose
 from codefix.models import resolve_model
 from codefix.runs.store import digest_of
 from codefix.settings import load_settings
@@ -89,21 +89,22 @@ def fix_job(
     check_text(source.text, "code", MAX_FIX_CHARACTERS)
     if storable(source.text) != source.text:
         raise InputError("The code holds half of a surrogate pair, which no file can. Write it as an escape.")
-    checked_cases = take_cases(cases or [], source.text)
+    chosen = choose(language, filename=source.filename or "")
+    checked_cases = take_cases(cases or [], source.text, chosen.fixing.check_case)
     # Blanking a key, as in a task, would change the user's file.
     if settings.redact(everything := f"{source.text} {checked_cases}") != everything:
         raise InputError("The code or a case holds your API key, which the model would see. Take it out first.")
     check_limits(max_attempts, timeout, token_budget)
     intake.check_attachments(attachments, settings)
-    filename = storable(source.filename or "solution.py")
-    if taken := attachments.keys() & {SUPPORT_FILE, PurePath(filename).name}:
+    filename = storable(source.filename or chosen.files.solution)
+    if taken := attachments.keys() & {chosen.files.support, PurePath(filename).name}:
         raise InputError(f"An attachment cannot be named {min(taken)!r}. Rename it, or leave it out.")
     report = _take_error(error, settings.redact)
     if tests is not None:
-        tests = intake.take_given_tests(tests, "", settings, also=module_name(filename))
+        tests = intake.take_given_tests(tests, "", settings, chosen, filename)
     return FixJob(
         task=f"Fix {filename}" + (f": {shorten(report.splitlines()[-1], 200)}" if report else ""),
-        language=intake.take_language(language, filename),
+        language=chosen.name,
         code=source.text,
         encoding=source.encoding,
         filename=filename,
@@ -117,7 +118,7 @@ def fix_job(
         token_budget=token_budget,
         python=intake.take_python(python),
         attachments={name: digest_of(content) for name, content in attachments.items()},
-        constraints=intake.take_constraints("", constraints),
+        constraints=intake.take_constraints("", constraints, chosen),
         quick=quick,
     )
 

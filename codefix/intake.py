@@ -1,25 +1,24 @@
 """Checks what a user hands in, before any work is done."""
 
-import ast
 import os
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from codefix.errors import InputError
 from codefix.evidence.constraints import parse_constraint, read_constraints
-from codefix.evidence.interface import requested_names
-from codefix.evidence.names import Definition, is_test, is_test_class, names_taken_from
-from codefix.evidence.syntax import parse_any_depth
 from codefix.jobs import MAX_ATTACHED_BYTES, MAX_SOURCE_CHARACTERS, MAX_TASK_CHARACTERS, check_text
+from codefix.languages import Language
 from codefix.settings import Settings
 from codefix.text import plain, storable
 
 PathLike = str | os.PathLike[str]
 
 # These would be run, or would steer pytest, and not be read as data.
-_NOT_SAMPLES = re.compile(r"(?i)(solution|conftest|sitecustomize|__init__|test_\w*)\.py|\.?pytest\.(ini|toml)")
+_NOT_SAMPLES = re.compile(
+    r"(?i)(solution|conftest|sitecustomize|__init__|test_\w*)\.py|\.?pytest\.(ini|toml)"
+    r"|(solution|run_solution|\w+\.test)\.[cm]?[jt]s"
+)
 
 
 def take_task(task: str, settings: Settings) -> str:
@@ -32,40 +31,24 @@ def take_source(source: str, what: str) -> str:
     return _tidy(source)
 
 
-def take_tests(tests: str) -> str:
+def take_tests(tests: str, language: Language, filename: str = "") -> str:
     tests = take_source(tests, "test file")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(tests)
-    except SyntaxError as error:
-        raise InputError(f"The test file is not valid Python: {error.msg} on line {error.lineno}. Mend it.") from None
-    except (RecursionError, MemoryError):
-        raise InputError("The test file is nested too deeply for Python to read. Simplify it.") from None
-    return tests
+    return language.take_tests(tests, filename)
 
 
-def take_given_tests(tests: str, task: str, settings: Settings, also: str = "solution") -> str:
-    """A file that cannot test the solution would pass in silence. `also` is a second name for the solution."""
-    tests = take_tests(tests)
-    tree = parse_any_depth(tests) or ast.Module([], [])
-    if not any(is_test(node) or is_test_class(node) for node in tree.body):
-        raise InputError("The test file holds no test. Put its assertions in functions named test_something.")
-    if "solution" not in tests and also not in tests:
-        raise InputError("The test file does not use the solution. Begin it with: from solution import your_function")
-    imported = {*names_taken_from("solution", tests), *names_taken_from(also, tests), *requested_names(task)}
-    if copies := [node.name for node in tree.body if isinstance(node, Definition) and node.name in imported]:
-        raise InputError(f"The test file defines its own {copies[0]}, which hides the solution's. Remove it.")
+def take_given_tests(tests: str, task: str, settings: Settings, language: Language, filename: str = "") -> str:
+    """A file that cannot test the solution would pass in silence. `filename` is a second name for the solution."""
+    tests = take_tests(tests, language, filename)
+    language.check_given_tests(tests, task, filename)
     return settings.redact(tests)
 
 
-def take_language(language: str | None, filename: str = "") -> str:
-    if (language or "python").strip().lower() not in ("python", "py"):
-        raise InputError(f"CodeFix does not know the language {language!r}. It works with: python.")
-    return "python"
-
-
-def take_constraints(task: str, added: Iterable[str] | str | None) -> list[str]:
-    added = [added] if isinstance(added, str) else added or ()
+def take_constraints(task: str, added: Iterable[str] | str | None, language: Language) -> list[str]:
+    added = [added] if isinstance(added, str) else list(added or ())
+    if not language.checks_rules:
+        if added:
+            raise InputError(f"Rules cannot be checked in {language.title}, only in Python. Leave out --constraint.")
+        return []  # one that the task states becomes a weakness of the evidence
     return list(dict.fromkeys([*read_constraints(task), *(rule for text in added for rule in parse_constraint(text))]))
 
 

@@ -1,7 +1,6 @@
 """Starts, follows, stops and resumes stored runs. This is where the store, the models and the sandbox are wired up."""
 
 import os
-import re
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Mapping
@@ -16,7 +15,6 @@ from filelock import FileLock
 from codefix import intake
 from codefix.errors import CodeFixError, InputError
 from codefix.events import Emit, Event, Finished
-from codefix.evidence.suite import without_tests
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_TIMEOUT,
@@ -28,6 +26,7 @@ from codefix.jobs import (
     check_limits,
     check_text,
 )
+from codefix.languages import choose, language_of
 from codefix.models import open_model, resolve_model
 from codefix.models.base import Model
 from codefix.results import Result
@@ -52,7 +51,7 @@ def new_run_id() -> str:
 
 
 def open_sandbox(settings: Settings, job: Job, attachments: Mapping[str, bytes], cancel: threading.Event) -> Sandbox:
-    return Sandbox(
+    return language_of(job).open_sandbox(
         timeout=job.timeout,
         python=job.python,
         attachments=attachments,
@@ -130,17 +129,18 @@ class Workbench:
         task = intake.take_task(task, settings)
         check_limits(max_attempts, timeout, token_budget)
         intake.check_attachments(attachments, settings)
+        chosen = choose(language, task=task)
         job = WriteJob(
             task=task,
-            language=intake.take_language(language),
-            tests="" if tests is None else intake.take_given_tests(tests, task, settings),
+            language=chosen.name,
+            tests="" if tests is None else intake.take_given_tests(tests, task, settings, chosen),
             model=resolve_model(model, settings),
             max_attempts=max_attempts,
             timeout=timeout,
             token_budget=token_budget,
             python=intake.take_python(python),
             attachments={name: self._store.save_attachment(content) for name, content in attachments.items()},
-            constraints=intake.take_constraints(task, constraints),
+            constraints=intake.take_constraints(task, constraints, chosen),
             quick=quick,
             review=review,
             out=None if out is None else os.path.abspath(os.path.expanduser(out)),
@@ -165,7 +165,7 @@ class Workbench:
         task = intake.take_task(f"{earlier.job.task.rstrip()}\n\nCorrection: {answer.strip()}", settings)
         changes = {
             "task": task,
-            "constraints": intake.take_constraints(task, earlier.job.constraints),
+            "constraints": intake.take_constraints(task, earlier.job.constraints, language_of(earlier.job)),
             "tests": self._given_tests(earlier.job, earlier.result),
             "follows": run_id,
             "earlier_code": earlier.result.code,
@@ -176,8 +176,9 @@ class Workbench:
     def _given_tests(self, job: WriteJob, result: Result) -> str:
         """The user's file, and the tests that they wrote in review."""
         generated = [test.name for test in result.tests if test.origin == "generated"]
-        reviewed = without_tests(self._store.review(result.id) or "", generated) if result.tests else ""
-        return "\n\n".join(filter(None, [job.tests, re.sub(r"from __future__ .*\n", "", reviewed)]))
+        language = language_of(job)
+        reviewed = language.without_tests(self._store.review(result.id) or "", generated) if result.tests else ""
+        return language.joined_tests(job.tests, reviewed)
 
     def resume(self, run_id: str, *, model: str | None = None) -> None:
         """Goes on from the last checkpoint."""
@@ -195,9 +196,10 @@ class Workbench:
         self._launch(run_id, claim, settings)
 
     def approve(self, run_id: str, tests_source: str) -> None:
-        if self.run(run_id).state != "review":
+        run = self.run(run_id)
+        if run.state != "review":
             raise InputError("That run is not waiting for a review.")
-        self._store.save_review(run_id, load_settings().redact(intake.take_tests(tests_source)))
+        self._store.save_review(run_id, load_settings().redact(intake.take_tests(tests_source, language_of(run.job))))
         self.resume(run_id)
 
     def cancel(self, run_id: str) -> None:

@@ -1,11 +1,12 @@
 """The result of a fix, measured against the original's own run."""
 
-from codefix.agents.state import CASES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE, Attempt, State, failures
+from codefix.agents.state import Attempt, State, failures
 from codefix.agents.test_runner import as_result
 from codefix.evidence.condense import headline
-from codefix.fixing.cases import SUPPORT_FILE
 from codefix.graph.fix_policy import best_attempt, passed_tests, passes
 from codefix.jobs import FixJob
+from codefix.languages import language_of
+from codefix.languages.base import Files
 from codefix.patches import changes, in_form_of, lines_changed, unified_diff
 from codefix.results import Evidence, Result, Status
 from codefix.text import counted, shorten
@@ -24,7 +25,7 @@ def outcome(run_id: str, state: State, job: FixJob) -> Result:
         status=status,
         reason=reason,
         code=code,
-        files=_files(code, state),
+        files=_files(code, state, language_of(job).files),
         diff=unified_diff(job.code, code, job.filename),
         explanation="" if best is original else _explanation(state["attempts"], best),
         tests=[*map(as_result, best["checks"])],
@@ -79,11 +80,11 @@ def _explanation(attempts: list[Attempt], best: Attempt) -> str:
     return " ".join(sentences)
 
 
-def _files(code: str, state: State) -> dict[str, str]:
+def _files(code: str, state: State, names: Files) -> dict[str, str]:
     files = dict(state["test_files"])
-    needs_support = any(SUPPORT_FILE.removesuffix(".py") in source for source in files.values())
-    for name in (GIVEN_FILE, CASES_FILE):
-        if GENERATED_FILE not in files and name in files:
-            files[GENERATED_FILE] = files.pop(name)
-    support = {name: text for name, text in state["support_files"].items() if needs_support or name != SUPPORT_FILE}
-    return {SOLUTION_FILE: code, **files, **support}
+    needs_support = any(names.support.partition(".")[0] in source for source in files.values())
+    for name in (names.given, names.cases):
+        if names.generated not in files and name in files:
+            files[names.generated] = files.pop(name)
+    support = {name: text for name, text in state["support_files"].items() if needs_support or name != names.support}
+    return {names.solution: code, **files, **support}

@@ -2,7 +2,7 @@
 
 import re
 
-from codefix.agents.state import GENERATED_FILE, Attempt, Check, State, failures, key_of
+from codefix.agents.state import Attempt, Check, State, failures, key_of
 from codefix.graph.policy import REPAIRS_WITHOUT_PROGRESS, SHOWN_FAILURES, Limits, Move
 
 _SYNTAX_ERROR = re.compile(r"(?m)^(?:Syntax|Indentation|Tab)Error")
@@ -28,13 +28,13 @@ def best_attempt(state: State) -> Attempt:
     return max((attempt for attempt in attempts if passed_tests(attempts[0]) <= passed_tests(attempt)), key=_score)
 
 
-def ending(state: State, max_attempts: int, error_reported: bool) -> Move | None:
+def ending(state: State, max_attempts: int, to_reproduce: bool) -> Move | None:
     """The moves that need no model, which may then never be opened."""
     attempts = state["attempts"]
     if state["halted"]:
         return "stop"
     if passes(attempts[-1], state):
-        unexplained = error_reported and len(attempts) == 1 and GENERATED_FILE not in state["test_files"]
+        unexplained = to_reproduce and len(attempts) == 1
         return "reproduce" if unexplained else "weigh"
     only_skips = {check["outcome"] for check in failures(attempts[-1])} == {"skipped"}
     return "stop" if len(attempts) > max_attempts or (only_skips and attempts[-1] is best_attempt(state)) else None

@@ -1,15 +1,15 @@
 """The result that a state amounts to."""
 
-from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE, Attempt, Check, State, key_of
+from codefix.agents.state import Attempt, Check, State, key_of
 from codefix.agents.test_runner import as_result
 from codefix.evidence.condense import headline
-from codefix.evidence.set_aside import with_skips
 from codefix.graph.judging import Judgement, is_credible, judge
+from codefix.languages import Language
 from codefix.results import Evidence, Result, Status, TestResult
 from codefix.text import counted
 
 
-def outcome(run_id: str, state: State) -> Result:
+def outcome(run_id: str, state: State, language: Language) -> Result:
     judgement = judge(state)
     best = judgement.best
     evidence = Evidence.model_validate(state["evidence"]) if state["evidence"] else None
@@ -19,7 +19,7 @@ def outcome(run_id: str, state: State) -> Result:
         status=status,
         reason=reason,
         code=best["code"] if best else "",
-        files=_files(state, judgement),
+        files=_files(state, judgement, language),
         tests=_tests(best, judgement) if best else [],
         evidence=evidence,
         attempts=len(state["attempts"]),
@@ -78,13 +78,13 @@ def _tests(best: Attempt, judgement: Judgement) -> list[TestResult]:
     ]
 
 
-def _files(state: State, judgement: Judgement) -> dict[str, str]:
-    """A folder that plain pytest can run."""
+def _files(state: State, judgement: Judgement, language: Language) -> dict[str, str]:
+    """A folder that the plain test runner can run."""
     files = dict(state["test_files"])
     if judgement.set_aside:
         reasons = {key.partition("::")[2]: why for key, why in judgement.set_aside.items()}
-        files[GENERATED_FILE] = with_skips(files[GENERATED_FILE], reasons)
-    for name in (GIVEN_FILE, EXAMPLES_FILE):
-        if GENERATED_FILE not in files and name in files:
-            files[GENERATED_FILE] = files.pop(name)
-    return {SOLUTION_FILE: judgement.best["code"], **files} if judgement.best else files
+        files[language.files.generated] = language.with_skips(files[language.files.generated], reasons)
+    for name in (language.files.given, language.files.examples):
+        if language.files.generated not in files and name in files:
+            files[language.files.generated] = files.pop(name)
+    return {language.files.solution: judgement.best["code"], **files} if judgement.best else files

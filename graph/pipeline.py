@@ -15,7 +15,7 @@ from langgraph.types import interrupt
 from codefix.agents import evidence_weigher, test_generator, test_runner
 from codefix.agents.asking import Halt
 from codefix.agents.services import Services
-from codefix.agents.state import GENERATED_FILE, State, Update
+from codefix.agents.state import State, Update
 from codefix.events import Node, NodeStarted, Purpose
 from codefix.graph import policy
 from codefix.graph.judging import judge
@@ -63,7 +63,9 @@ def _services() -> Services:
 
 
 def _review_tests(state: State, services: Services) -> Update:
-    return test_generator.accept_review(state, services, interrupt(state["test_files"].get(GENERATED_FILE, "")))
+    return test_generator.accept_review(
+        state, services, interrupt(state["test_files"].get(services.files.generated, ""))
+    )
 
 
 def _generate_code(state: State, services: Services) -> Update:

@@ -20,6 +20,7 @@ from codefix.events import Node, Notice, Purpose
 from codefix.graph import fix_outcome, fix_policy, outcome, policy
 from codefix.graph.judging import judge
 from codefix.jobs import FixJob, Job, WriteJob
+from codefix.languages import language_of
 from codefix.results import Result
 
 
@@ -49,7 +50,7 @@ class Playbook(Protocol):
 
 
 def playbook_for(job: Job) -> Playbook:
-    return _Writing() if isinstance(job, WriteJob) else _Fixing(job)
+    return _Writing(job) if isinstance(job, WriteJob) else _Fixing(job)
 
 
 def _limits(services: Services) -> policy.Limits:
@@ -61,7 +62,12 @@ class _Writing:
     start = staticmethod(initial_state)
     generate_tests = staticmethod(test_generator.generate_tests)
     execute_code = staticmethod(code_executor.execute_code)
-    outcome = staticmethod(outcome.outcome)
+
+    def __init__(self, job: WriteJob) -> None:
+        self._job = job
+
+    def outcome(self, run_id: str, state: State) -> Result:
+        return outcome.outcome(run_id, state, language_of(self._job))
 
     def next_move(self, state: State, services: Services) -> policy.Move:
         return policy.next_move(state, judge(state), _limits(services))
@@ -129,4 +135,5 @@ class _Fixing:
         return fix_outcome.outcome(run_id, state, self._job)
 
     def _ending(self, state: State) -> policy.Move | None:
-        return fix_policy.ending(state, self._job.max_attempts, bool(self._job.error))
+        is_reproduced = language_of(self._job).files.generated in state["test_files"]
+        return fix_policy.ending(state, self._job.max_attempts, bool(self._job.error) and not is_reproduced)

@@ -25,6 +25,7 @@ app = typer.Typer(
 RunId = Annotated[str, typer.Argument(metavar="ID", help="As `codefix runs` lists it.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 Model = Annotated[str | None, typer.Option(help="groq:NAME, openai:NAME, ollama:NAME or local:REPO_OR_PATH.")]
+Language = Annotated[str | None, typer.Option(metavar="NAME", help="python, javascript or typescript.")]
 Attempts = Annotated[int, typer.Option(metavar="N", help="Solutions that the model may write.")]
 Budget = Annotated[int, typer.Option(metavar="N", help="For the whole run.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="For one test or one execution.")]
@@ -38,8 +39,9 @@ Quick = Annotated[bool, typer.Option("--quick", help="No second solution and no 
 def write(
     task: Annotated[str | None, typer.Argument(help="What the code should do.")] = None,
     task_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the task from a file.")] = None,
-    tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own pytest file.")] = None,
+    tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own test file.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the code and its tests here.")] = None,
+    language: Language = None,
     model: Model = None,
     max_attempts: Attempts = DEFAULT_ATTEMPTS,
     timeout: Timeout = DEFAULT_TIMEOUT,
@@ -58,6 +60,7 @@ def write(
             api.task_from(task, task_file),
             tests=_read_tests(tests) if tests else None,
             out=out,
+            language=language,
             model=model,
             max_attempts=max_attempts,
             timeout=timeout,
@@ -73,8 +76,9 @@ def write(
 
 @app.command()
 def check(
-    file: Annotated[Path, typer.Argument(help="The Python file to check.")],
-    tests: Annotated[list[Path], typer.Option(metavar="FILE", help="Its pytest file.")],
+    file: Annotated[Path, typer.Argument(help="The file to check.")],
+    tests: Annotated[list[Path], typer.Option(metavar="FILE", help="Its test file.")],
+    language: Language = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
     python: Python = None,
     attach: Attach = None,
@@ -89,6 +93,7 @@ def check(
         read_text(file, "the code file"),
         _read_tests(tests),
         filename=file.name,
+        language=language,
         timeout=timeout,
         python=python,
         attach=attach,
@@ -107,6 +112,7 @@ def fix(
     cases: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Its cases, as JSON or CSV.")] = None,
     error: Annotated[str | None, typer.Option(metavar="TEXT", help="The error that you saw.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write a fix that passes to the file.")] = False,
+    language: Language = None,
     model: Model = None,
     max_attempts: Attempts = DEFAULT_ATTEMPTS,
     timeout: Timeout = DEFAULT_FIX_TIMEOUT,
@@ -126,6 +132,7 @@ def fix(
         cases=[row for path in cases or () for row in api.case_rows(path)],
         tests=_read_tests(tests) if tests else None,
         error=error,
+        language=language,
         apply_to=file if apply else None,
         model=model,
         max_attempts=max_attempts,
@@ -212,7 +219,7 @@ def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
 
 @app.command()
 def doctor(model: Model = None, python: Python = None, json: Json = False) -> int:
-    """Check the model, the run store and the sandbox."""
+    """Check the model, the run store, the sandbox and the languages."""
     from codefix.doctor import examine
 
     report = examine(model, python)
@@ -220,7 +227,7 @@ def doctor(model: Model = None, python: Python = None, json: Json = False) -> in
         output.print_json(report.model_dump(mode="json"))
     else:
         for finding in report.checks:
-            output.print_text(f"{'ok' if finding.ok else 'FAULT':5} {finding.name:8} {finding.detail}")
+            output.print_text(f"{'ok' if finding.ok else 'FAULT':5} {finding.name:9} {finding.detail}")
     return 0 if report.ok else 3
 
 

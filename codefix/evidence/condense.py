@@ -1,8 +1,11 @@
 """A failure in a few lines: the assertion, the real values, and the frames in the solution."""
 
+import re
+
 from codefix.sandbox.reports import Failure, Frame, TestReport
 from codefix.text import shorten
 
+_FRAME = re.compile(r"\.(?:py|[cm]?[jt]s) line ")
 _MAX_FRAMES = 4
 _MAX_VALUES = 6
 _MAX_MESSAGE_LINES = 6
@@ -41,7 +44,7 @@ def without_output(detail: str) -> str:
 def headline(detail: str) -> str:
     """The line of a condensed failure that says what went wrong, and the call that gave the wrong value."""
     lines = without_output(detail).splitlines() or [""]
-    what = next((line for line in lines if not line.startswith(" ") and ".py line " not in line), lines[0])
+    what = next((line for line in lines if not line.startswith(" ") and not _FRAME.search(line)), lines[0])
     call = next((line.rpartition(" = ")[2] for line in lines if line.lstrip(" +").startswith("where ")), None)
     return f"{what}, from {call}" if call else what
 

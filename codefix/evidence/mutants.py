@@ -3,7 +3,7 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from types import CodeType
@@ -22,7 +22,7 @@ class Mutant:
 
 
 @dataclass(frozen=True)
-class _Edit:
+class LineEdit:
     kind: str
     line: int
     #: Offsets in UTF-8 bytes, as the syntax tree counts them.
@@ -52,7 +52,11 @@ def make_mutants(code: str, limit: int) -> list[Mutant]:
     if tree is None or bytecode(code) is None:
         return []
     lines = [line.encode() for line in code.split("\n")]
-    edits = list(dict.fromkeys(edit for node in _behaviour(tree) for edit in _edits(node, lines)))
+    return spread(code, (edit for node in _behaviour(tree) for edit in _edits(node, lines)), limit, bytecode)
+
+
+def spread(code: str, candidates: Iterable[LineEdit], limit: int, compiles: Callable[[str], object]) -> list[Mutant]:
+    lines, edits = [line.encode() for line in code.split("\n")], list(dict.fromkeys(candidates))
     used: Counter[int | str] = Counter()
     mutants: dict[str, Mutant] = {}
     while edits and len(mutants) < limit:
@@ -62,7 +66,7 @@ def make_mutants(code: str, limit: int) -> list[Mutant]:
         before = lines[edit.line - 1]
         after = before[: edit.start] + edit.text.encode() + before[edit.end :]
         mutated = b"\n".join([*lines[: edit.line - 1], after, *lines[edit.line :]]).decode()
-        if after != before and mutated not in mutants and bytecode(mutated):
+        if after != before and mutated not in mutants and compiles(mutated):
             mutants[mutated] = Mutant(edit.line, before.decode().strip(), after.decode().strip(), mutated)
             used.update([edit.line, edit.kind])
     return sorted(mutants.values(), key=lambda mutant: mutant.line)
@@ -103,12 +107,12 @@ def _behaviour(node: ast.AST) -> Iterator[ast.AST]:
                 yield from _behaviour(child)
 
 
-def _edits(node: ast.AST, lines: list[bytes]) -> Iterator[_Edit]:
+def _edits(node: ast.AST, lines: list[bytes]) -> Iterator[LineEdit]:
     for left, right in pairwise(_operands(node)):
         yield from _operator_edits(type(node).__name__, left, right, lines)
     for kind, part, text in _replacements(node, lines):
         if part.lineno == part.end_lineno and part.end_col_offset is not None:
-            yield _Edit(kind, part.lineno, part.col_offset, part.end_col_offset, text)
+            yield LineEdit(kind, part.lineno, part.col_offset, part.end_col_offset, text)
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:
@@ -124,7 +128,7 @@ def _operands(node: ast.AST) -> list[ast.expr]:
     return []
 
 
-def _operator_edits(kind: str, left: ast.expr, right: ast.expr, lines: list[bytes]) -> Iterator[_Edit]:
+def _operator_edits(kind: str, left: ast.expr, right: ast.expr, lines: list[bytes]) -> Iterator[LineEdit]:
     """The tree gives no place for an operator, so it is looked for between its operands."""
     for number in range(left.end_lineno or left.lineno, right.lineno + 1):
         line = lines[number - 1]
@@ -132,7 +136,7 @@ def _operator_edits(kind: str, left: ast.expr, right: ast.expr, lines: list[byte
         end = right.col_offset if number == right.lineno else len(line)
         if found := re.search(rb"not in|is not|[a-z]+|[-+*/%&|^<>=!]+", line[start:end].partition(b"#")[0]):
             for text in _OPERATORS.get(found[0].decode(), []):
-                yield _Edit(kind, number, start + found.start(), start + found.end(), text)
+                yield LineEdit(kind, number, start + found.start(), start + found.end(), text)
             return
 
 

@@ -31,12 +31,14 @@ class _Table:
     cases: list[_Case]
 
 
-def special_cased(code: str, calls: Sequence[str], task: str, *, wholly: bool = False) -> str | None:
+def special_cased(
+    code: str | ast.Module | None, calls: Sequence[str], task: str, *, wholly: bool = False
+) -> str | None:
     """A sentence when the code answers the tests' inputs by rote, and None when it may be honest.
 
     With `wholly`, a function that also works something out is left alone.
     """
-    tree = parse(code)
+    tree = parse(code) if isinstance(code, str) else code
     if tree is None:
         return None
     tested = [call for source in dict.fromkeys(calls) if (call := read_call(source))]

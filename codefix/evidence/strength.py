@@ -4,8 +4,9 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Protocol
 
-from codefix.evidence.mutants import Mutant, executable_lines, make_mutants
+from codefix.evidence.mutants import Mutant
 from codefix.results import Evidence, Survivor
 from codefix.sandbox import Sandbox
 from codefix.sandbox.reports import SuiteRun
@@ -21,6 +22,12 @@ _SHORTEST_TIMEOUT = 0.25
 _LONGEST_TRACED_TEST = 3.0
 
 
+class Mutator(Protocol):
+    def make_mutants(self, code: str, limit: int, /) -> list[Mutant]: ...
+
+    def executable_lines(self, code: str, /) -> set[int]: ...
+
+
 @dataclass(frozen=True)
 class Subject:
     """Code that has passed, and the tests that it passed."""
@@ -32,7 +39,9 @@ class Subject:
     only: Collection[tuple[str, str]] | None = None
 
 
-def measure(subject: Subject, sandbox: Sandbox, *, quick: bool, weaknesses: Sequence[str] = ()) -> Evidence:
+def measure(
+    subject: Subject, language: Mutator, sandbox: Sandbox, *, quick: bool, weaknesses: Sequence[str] = ()
+) -> Evidence:
     """`weaknesses` are those that the caller knows of already."""
     code = subject.files[subject.file]
     started = time.monotonic()
@@ -53,13 +62,13 @@ def measure(subject: Subject, sandbox: Sandbox, *, quick: bool, weaknesses: Sequ
         else:
             weak.append("The tests did not all pass a second time, so they may depend on chance or on timing.")
         return Evidence(strength="weak", weaknesses=weak)
-    lines = executable_lines(code)
+    lines = language.executable_lines(code)
     uncovered = sorted(lines - traced.lines_run)
     coverage = 1 - len(uncovered) / len(lines) if lines else 1.0
     if coverage < STRONG_COVERAGE:
         weak.append(f"The tests run only {coverage:.0%} of the lines.")
 
-    mutants = [] if quick else make_mutants(code, MAX_MUTANTS)
+    mutants = [] if quick else language.make_mutants(code, MAX_MUTANTS)
     verdicts = _try_mutants(mutants, subject, sandbox, suite_seconds)
     survivors = [Survivor(line=m.line, original=m.original, mutated=m.mutated) for m, killed in verdicts if not killed]
     if quick:

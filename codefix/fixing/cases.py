@@ -5,7 +5,7 @@ import builtins
 import difflib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.resources import files
@@ -24,10 +24,10 @@ LOADS_FILE = "import case_support\n\ncase_support.load()\n"
 
 _RAISES = re.compile(r"(?s)(?P<says>(?i:raises?|throws?)\s+)?(?:\w+\.)*(?P<name>\w+)(?:\s*:\s*(?P<message>.*))?")
 _WORDS = {"true": True, "false": False, "null": None}
-_CURLY = "‘’“”"
+CURLY = "‘’“”"
 
 
-class _Unreadable(Exception):
+class Unreadable(Exception):
     """What is wrong with a case, to follow the name of its row."""
 
 
@@ -36,15 +36,17 @@ def support_source() -> str:
     return (files("codefix.fixing") / SUPPORT_FILE).read_text(encoding="utf-8")
 
 
-def take_cases(rows: Rows, code: str) -> list[Case]:
+def take_cases(rows: Rows, code: str, check: Callable[[Case, str], None] | None = None) -> list[Case]:
+    """`check` is that of the code's language, by default Python."""
+    check = check or check_python
     if len(rows) > MAX_CASES:
         raise InputError(f"There are {len(rows):,} cases, and the limit is {MAX_CASES}. Leave some out.")
     cases = []
     for place, row in rows:
         try:
             case = _shaped(row)
-            _check_python(case, code)
-        except _Unreadable as problem:
+            check(case, code)
+        except Unreadable as problem:
             raise InputError(f"{place} {problem}") from None
         cases.append(case)
     return cases
@@ -57,51 +59,51 @@ def cases_as_tests(cases: list[Case]) -> str:
 
 def _shaped(row: object) -> Case:
     if not isinstance(row, Mapping):
-        raise _Unreadable('is not an object. Write it like {"input": "add(1, 2)", "expected": "3"}.')
+        raise Unreadable('is not an object. Write it like {"input": "add(1, 2)", "expected": "3"}.')
     given = {str(key).strip().lower(): value for key, value in row.items()}
     if unknown := sorted(given.keys() - {*COLUMNS, "name", "description"}):
-        raise _Unreadable(f"has the field {shorten(unknown[0], 40)!r}. Use input and expected, or stdin and stdout.")
+        raise Unreadable(f"has the field {shorten(unknown[0], 40)!r}. Use input and expected, or stdin and stdout.")
     fields = {name: _as_text(name, given[name]) for name in COLUMNS if given.get(name) is not None}
     if "expected" in given and "expected" not in fields and fields.keys() == {"input"}:
         fields["expected"] = "null"
     if not fields.get("input", "").strip():
         fields.pop("input", None)
         if fields.pop("expected", "") or not fields:
-            raise _Unreadable("has no input. Give a call such as add(1, 2), or for a script stdin and stdout.")
+            raise Unreadable("has no input. Give a call such as add(1, 2), or for a script stdin and stdout.")
     elif "expected" in fields and fields.keys() & {"stdin", "stdout"}:
-        raise _Unreadable("mixes expected with stdin or stdout. Make two cases of it.")
+        raise Unreadable("mixes expected with stdin or stdout. Make two cases of it.")
     elif not fields.keys() & {"expected", "stdout"}:
-        raise _Unreadable("has no expected value. Give one: an empty string is '', and nothing is None.")
+        raise Unreadable("has no expected value. Give one: an empty string is '', and nothing is None.")
     return Case(**{name: text.strip() if name in ("input", "expected") else text for name, text in fields.items()})
 
 
 def _as_text(name: str, value: object) -> str:
     if not isinstance(value, str) and name != "expected" and (name == "input" or not isinstance(value, int | float)):
-        raise _Unreadable(f"has {name} as {type(value).__name__}. Give it as text.")
+        raise Unreadable(f"has {name} as {type(value).__name__}. Give it as text.")
     text = unix_newlines(storable(value if isinstance(value, str) else repr(value)))
     if len(text) > MAX_CASE_CHARACTERS:
-        raise _Unreadable(f"has {len(text):,} characters in {name}, over {MAX_CASE_CHARACTERS:,}. Shorten it.")
+        raise Unreadable(f"has {len(text):,} characters in {name}, over {MAX_CASE_CHARACTERS:,}. Shorten it.")
     return text
 
 
-def _check_python(case: Case, code: str) -> None:
+def check_python(case: Case, code: str) -> None:
     if case.input is None:
         return
     shown = shorten(case.input, 60)
     tree = parse(case.input)
     if not tree or not tree.body or not isinstance(last := tree.body[-1], ast.Expr):
-        hint = "Use straight quotes." if set(_CURLY) & set(case.input) else "Write a call such as add(1, 2)."
-        raise _Unreadable(f"has the input {shown!r}, which is not a Python expression. {hint}")
+        hint = "Use straight quotes." if set(CURLY) & set(case.input) else "Write a call such as add(1, 2)."
+        raise Unreadable(f"has the input {shown!r}, which is not a Python expression. {hint}")
     words = set(re.findall(r"\w+", code))
     names = names_read(tree) - names_bound(tree)
     foreign = sorted(name for name in names - words if not hasattr(builtins, name))
     # A name that the code nearly has may be the very bug.
     if unknown := [name for name in foreign if not difflib.get_close_matches(name, words, cutoff=0.8)]:
-        raise _Unreadable(f"uses {unknown[0]}, which the code does not have. Check the spelling, and quote a string.")
+        raise Unreadable(f"uses {unknown[0]}, which the code does not have. Check the spelling, and quote a string.")
     if not foreign and not names & words:
-        raise _Unreadable(f"has the input {shown!r}, which calls nothing in the code. Write a call such as add(1, 2).")
+        raise Unreadable(f"has the input {shown!r}, which calls nothing in the code. Write a call such as add(1, 2).")
     if case.expected is not None and ast.unparse(last).startswith("print("):
-        raise _Unreadable("prints its value, so there is none to compare. Leave out print().")
+        raise Unreadable("prints its value, so there is none to compare. Leave out print().")
     _statement(case)
 
 
@@ -113,7 +115,7 @@ def _statement(case: Case) -> str:
     if (raised := _RAISES.fullmatch(case.expected)) and _names_an_exception(raised["name"], bool(raised["says"])):
         message = f", {raised['message']!r}" if raised["message"] else ""
         return f"raises({case.input!r}, {raised['name']!r}{message})"
-    value = _value(case.expected)
+    value = expected_value(case.expected)
     if literal(parse_expression(repr(value))) is NOT_LITERAL:  # as for infinity, too
         return f"gives_text({case.input!r}, {case.expected!r})"
     return f"gives({case.input!r}, {value!r})"
@@ -125,10 +127,10 @@ def _names_an_exception(name: str, says_so: bool) -> bool:
     return is_builtin or bool(re.fullmatch(r"[A-Z]\w*" if says_so else r"[A-Z]\w*(?:Error|Exception)", name))
 
 
-def _value(text: str) -> object:
+def expected_value(text: str) -> object:
     shown = shorten(text, 60)
     if re.fullmatch(r"-?\d[\d.]*(?:,\d+)+(?:\.\d+)?", text):
-        raise _Unreadable(
+        raise Unreadable(
             f"expects {shown}, which could mean several things. "
             "Write a number like 1234.5, a tuple in brackets, or a string in quotes."
         )
@@ -142,7 +144,7 @@ def _value(text: str) -> object:
             return json.loads(text)
     unbalanced = sum(map(text.count, "([{")) != sum(map(text.count, ")]}"))
     if (text.startswith(("[", "(", "{")) and unbalanced) or (text[:1] in ("'", '"') and text.count(text[0]) % 2):
-        raise _Unreadable(f"expects {shown!r}, where a bracket or a quote is left open. Close it, or quote the whole.")
-    if text[:1] in tuple(_CURLY) or (text.startswith(("[", "{")) and set(_CURLY) & set(text)):
-        raise _Unreadable(f"expects {shown!r}, with curly quotes. Use straight ones.")
+        raise Unreadable(f"expects {shown!r}, where a bracket or a quote is left open. Close it, or quote the whole.")
+    if text[:1] in tuple(CURLY) or (text.startswith(("[", "{")) and set(CURLY) & set(text)):
+        raise Unreadable(f"expects {shown!r}, with curly quotes. Use straight ones.")
     return NOT_LITERAL

@@ -1,15 +1,16 @@
 """Tells code from comments, a line at a time. It uses a highlighter's lexer, because the code may be broken."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from pygments.lexer import Lexer
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, String
 
-_DEFINITION = re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)")
-_IMPORT = re.compile(r"import\s|from\s+\S+\s+import\b")
+from codefix.evidence.names import shape_of
+
 _GOES_ON = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
 
 
@@ -34,6 +35,7 @@ class Line:
 class Part:
     """A top-level statement, with the comments and blank lines above it."""
 
+    dialect: "Dialect"
     lines: list[Line] = field(default_factory=list)
 
     @property
@@ -47,20 +49,54 @@ class Part:
     @property
     def name(self) -> str | None:
         """Of the function or class that it defines."""
-        return match[1] if (match := _DEFINITION.match(self.head)) else None
+        return match[1] if (match := self.dialect.definition.match(self.head)) else None
 
     @property
     def is_import(self) -> bool:
-        return bool(_IMPORT.match(self.head))
+        return bool(self.dialect.imports.match(self.head))
 
     @property
     def is_action(self) -> bool:
         return bool(self.head) and not self.name and not self.is_import
 
 
-def read_lines(source: str) -> list[Line]:
+@dataclass(frozen=True)
+class Dialect:
+    lexer: Callable[[], Lexer]
+    #: Each matches the start of a top-level statement. A definition's group is its name.
+    definition: re.Pattern[str]
+    imports: re.Pattern[str]
+    supplies: Callable[[Part, str], bool]
+    shape_of: Callable[[str], str]
+    #: A statement is the same with it or without.
+    optional_ending: str = ""
+
+
+def _supplies(part: Part, reply: str) -> bool:
+    """Whether this import or constant gives the reply a name that it uses and does not get elsewhere."""
+    if part.is_import:
+        source = " ".join(line.text.removesuffix(line.comment) for line in part.lines if line.code)
+        names = re.findall(r"(?:^|[,(]|\bas)\s*(\w+)", source.partition("import")[2])
+    else:
+        names = re.findall(r"^(\w+)\s*(?::[^=]+)?=(?!=)", part.head)
+    code = "\n".join(line.text.removesuffix(line.comment) for line in read_lines(reply) if line.code)
+    binds = r"\b(?:import|def|class|for|as)\b[^\n:]*\b{0}\b(?=[ ]*(?:[,()\n]|:\n|in\b|$))|\b{0}\b[\w ,]*=(?!=)"
+    used = [name for name in names if re.search(rf"(?<![\w.]){name}\b", code)]
+    return any(not re.search(binds.format(name), code) for name in used)
+
+
+PYTHON = Dialect(
+    lexer=PythonLexer,
+    definition=re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)"),
+    imports=re.compile(r"import\s|from\s+\S+\s+import\b"),
+    supplies=_supplies,
+    shape_of=shape_of,
+)
+
+
+def read_lines(source: str, dialect: Dialect = PYTHON) -> list[Line]:
     lines = [Line()]
-    tokens: Iterable[tuple[int, Any, str]] = PythonLexer().get_tokens_unprocessed(source.removesuffix("\n") + "\n")
+    tokens: Iterable[tuple[int, Any, str]] = dialect.lexer().get_tokens_unprocessed(source.removesuffix("\n") + "\n")
     for _, kind, value in tokens:
         is_docstring = kind in String.Doc and not lines[-1].code.strip("rRuUbB")
         for number, piece in enumerate(value.split("\n")):
@@ -80,22 +116,22 @@ def read_lines(source: str) -> list[Line]:
     return lines[:-1]
 
 
-def read_parts(source: str) -> list[Part]:
-    parts, depth = [Part()], 0
+def read_parts(source: str, dialect: Dialect = PYTHON) -> list[Part]:
+    parts, depth = [Part(dialect)], 0
     notes: list[Line] = []
     previous: Line | None = None
-    for line in read_lines(source):
+    for line in read_lines(source, dialect):
         if not line.code:
             notes.append(line)
             continue
         at_margin = not line.indent and not line.in_string and not _GOES_ON.match(line.text)
         # A definition ends whatever bracket a slip has left open.
-        begins = at_margin and (depth <= 0 or bool(_DEFINITION.match(line.text)))
+        begins = at_margin and (depth <= 0 or bool(dialect.definition.match(line.text)))
         if begins and previous and not previous.code.endswith("\\") and parts[-1].head:
             inner = [at for at, note in enumerate(notes, 1) if note.in_string or (note.indent and note.text.strip())]
             own = max(inner, default=0)
             parts[-1].lines += notes[:own]
-            parts.append(Part())
+            parts.append(Part(dialect))
             notes, depth = notes[own:], 0
         parts[-1].lines += [*notes, line]
         notes, previous, depth = [], line, depth + line.opens

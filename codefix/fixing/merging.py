@@ -7,20 +7,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from codefix.evidence.names import shape_of
-from codefix.fixing.lines import Line, Part, joined, read_lines, read_parts
+from codefix.fixing.lines import PYTHON, Dialect, Line, Part, joined, read_lines, read_parts
 
 _ALIKE = 0.5
 _MOST_PAIRS = 2500
 
 
-def merged(original: str, reply: str, earlier: str | None = None) -> str:
+def merged(original: str, reply: str, earlier: str | None = None, dialect: Dialect = PYTHON) -> str:
     """The reply with the original's comments and layout. What it leaves out comes from the code that it was shown."""
-    whole = _with_missing_parts(earlier or original, reply)
-    meaning = shape_of(whole)
-    for key in (lambda code: code.replace("'", '"'), str):
+    whole = _with_missing_parts(earlier or original, reply, dialect)
+    meaning = dialect.shape_of(whole)
+    for key in (lambda code: code.replace("'", '"').removesuffix(dialect.optional_ending), str):
         # Lines are matched by their looks, so the outcome is checked.
-        if shape_of(restored := _restored(read_lines(original), read_lines(whole), key)) == meaning:
+        restored = _restored(read_lines(original, dialect), read_lines(whole, dialect), key)
+        if dialect.shape_of(restored) == meaning:
             return restored
     return whole
 
@@ -30,9 +30,9 @@ def is_renamed(name: str, new_names: set[str]) -> bool:
     return bool(difflib.get_close_matches(name, new_names, cutoff=0.8))
 
 
-def _with_missing_parts(original: str, reply: str) -> str:
+def _with_missing_parts(original: str, reply: str, dialect: Dialect) -> str:
     """A model often answers with only the function that it changed."""
-    old, new = read_parts(original), read_parts(reply)
+    old, new = read_parts(original, dialect), read_parts(reply, dialect)
     added = {part.name for part in new if part.name} - {part.name for part in old if part.name}
     declares_only = not any(part.is_action for part in new)
     places = {_identity(part): part for part in new}
@@ -40,7 +40,9 @@ def _with_missing_parts(original: str, reply: str) -> str:
     def is_left_out(part: Part) -> bool:
         if part.name:
             return not is_renamed(part.name, added)
-        return (part.is_action and declares_only) or _supplies(part, "".join(kept.text for kept in [*new, *unseen]))
+        return (part.is_action and declares_only) or dialect.supplies(
+            part, "".join(kept.text for kept in [*new, *unseen])
+        )
 
     unseen = [
         part for part in old if _identity(part) not in places and (part.name or (declares_only and part.is_action))
@@ -63,20 +65,8 @@ def _with_missing_parts(original: str, reply: str) -> str:
 
 
 def _identity(part: Part) -> str:
-    return part.name or "".join(line.code for line in part.lines).replace("'", '"')
-
-
-def _supplies(part: Part, reply: str) -> bool:
-    """Whether this import or constant gives the reply a name that it uses and does not get elsewhere."""
-    if part.is_import:
-        source = " ".join(line.text.removesuffix(line.comment) for line in part.lines if line.code)
-        names = re.findall(r"(?:^|[,(]|\bas)\s*(\w+)", source.partition("import")[2])
-    else:
-        names = re.findall(r"^(\w+)\s*(?::[^=]+)?=(?!=)", part.head)
-    code = "\n".join(line.text.removesuffix(line.comment) for line in read_lines(reply) if line.code)
-    binds = r"\b(?:import|def|class|for|as)\b[^\n:]*\b{0}\b(?=[ ]*(?:[,()\n]|:\n|in\b|$))|\b{0}\b[\w ,]*=(?!=)"
-    used = [name for name in names if re.search(rf"(?<![\w.]){name}\b", code)]
-    return any(not re.search(binds.format(name), code) for name in used)
+    code = "".join(line.code for line in part.lines)
+    return part.name or code.replace("'", '"').replace(part.dialect.optional_ending, "")
 
 
 @dataclass
@@ -184,9 +174,8 @@ def _reindented(lines: list[Line], step: str, to: str) -> list[Line]:
     return [replace(line, text=line.indent.replace(step, to) + line.text[len(line.indent) :]) for line in lines]
 
 
-def reversals(original: str, fixed: str) -> list[tuple[int, int, str]]:
-    """For each top-level part that differs: where it is in `fixed`, and the text that was there. The last is first."""
-    old, new = ([part.text for part in read_parts(source)] for source in (original, fixed))
+def reversals(old: list[str], new: list[str]) -> list[tuple[int, int, str]]:
+    """For each top-level part that differs: its place in the new text, and what was there. The last is first."""
     found = []
     for kind, first, last, start, stop in difflib.SequenceMatcher(None, old, new).get_opcodes():
         shared = 0 if kind == "equal" else max(min(last - first, stop - start) - 1, 0)

@@ -4,14 +4,12 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from codefix.agents.state import EXAMPLES_FILE, GENERATED_FILE, GIVEN_FILE, SOLUTION_FILE
 from codefix.errors import InputError, SetupError
 from codefix.jobs import FixJob, Job, WriteJob
+from codefix.languages import language_of
 from codefix.patches import write_atomically
 from codefix.results import Result
 from codefix.runs.store import Store
-
-RESULT_FILES = (SOLUTION_FILE, GENERATED_FILE, EXAMPLES_FILE, GIVEN_FILE)
 
 
 def check_folder(job: WriteJob, store: Store) -> None:
@@ -21,9 +19,10 @@ def check_folder(job: WriteJob, store: Store) -> None:
     folder = Path(job.out)
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        language_of(job).folder_files(folder)
         tempfile.TemporaryFile(dir=folder).close()
-        known = {GIVEN_FILE: job.tests.encode(), **store.attachments(job)}
-        _refuse_users_files(folder, [*RESULT_FILES, *job.attachments], known, store)
+        known = {language_of(job).files.given: job.tests.encode(), **store.attachments(job)}
+        _refuse_users_files(folder, [*_result_files(job), *job.attachments], known, store)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder with --out.") from error
 
@@ -53,7 +52,8 @@ def _write_folder(result: Result, job: WriteJob, store: Store) -> str:
     if job.out is None or not result.code:
         return ""
     folder = Path(job.out)
-    contents = store.attachments(job) | {name: text.encode() for name, text in result.files.items()}
+    texts = language_of(job).folder_files(folder) | result.files
+    contents = store.attachments(job) | {name: text.encode() for name, text in texts.items()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _refuse_users_files(folder, contents, contents, store)
@@ -62,7 +62,7 @@ def _write_folder(result: Result, job: WriteJob, store: Store) -> str:
             if not path.exists() or path.read_bytes() != content:
                 write_atomically(path, content)
                 store.note_written(path, content)
-        for name in set(RESULT_FILES) - contents.keys():
+        for name in set(_result_files(job)) - contents.keys():
             # An earlier run's tests would fail against this solution.
             if (path := folder / name).is_file() and store.wrote(path, path.read_bytes()):
                 path.unlink()
@@ -71,6 +71,11 @@ def _write_folder(result: Result, job: WriteJob, store: Store) -> str:
             f"Cannot write to {folder}: {error.strerror}. Mend that, then run `codefix resume {result.id}`."
         ) from error
     return f"Wrote {', '.join(contents)} to {job.out}."
+
+
+def _result_files(job: WriteJob) -> list[str]:
+    files = language_of(job).files
+    return [files.solution, files.generated, files.examples, files.given]
 
 
 def _refuse_users_files(folder: Path, names: Iterable[str], wanted: dict[str, bytes], store: Store) -> None:

@@ -166,7 +166,7 @@ def test_a_test_of_35_seconds_passes_with_a_timeout_of_60_through_every_front_en
 def test_doctor_reports_each_part_and_fails_on_a_bad_key(serve, as_json):
     serve(provider="groq")
     code, report = as_json("doctor")
-    assert (code, [check["name"] for check in report["checks"]]) == (0, ["model", "store", "sandbox"])
+    assert (code, [check["name"] for check in report["checks"]]) == (0, ["model", "store", "sandbox", "languages"])
     serve(provider="groq", key="another")
     code, report = as_json("doctor")
     assert code == 3 and "GROQ_API_KEY" in report["checks"][0]["detail"]

@@ -1,0 +1,1 @@
+"""Reads and writes JavaScript and TypeScript. Nothing here runs it."""
