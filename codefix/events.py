@@ -14,6 +14,8 @@ Node = Literal["generate_tests", "generate_code", "execute_code", "run_tests", "
 #: Why a solution was asked for. `after_crash` and `after_failure` are repairs; the others are written blind.
 #: `original` is the user's own code in a fix. It has the number 0, and is no attempt of the model's.
 Purpose = Literal["original", "first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
+#: Why a project's suite is run. `requested` is the model's own `run_tests`.
+SuitePurpose = Literal["baseline", "recheck", "requested", "verification"]
 
 
 def attempt_name(number: int) -> str:
@@ -118,6 +120,59 @@ class Diagnosed(Record):
     plan: str
 
 
+class SuiteStarted(Record):
+    """A run of one of a project's suites. `recheck` runs it again unchanged, to tell flaky tests from failures."""
+
+    kind: Literal["suite_started"] = "suite_started"
+    command: str
+    purpose: SuitePurpose
+
+
+class SuiteRan(Record):
+    kind: Literal["suite_ran"] = "suite_ran"
+    command: str
+    purpose: SuitePurpose
+    passed: int
+    failed: int
+    skipped: int
+    #: The first of the tests that fail.
+    failures: list[TestResult] = []
+    seconds: float
+
+
+class ToolCalled(Record):
+    kind: Literal["tool_called"] = "tool_called"
+    attempt: int
+    id: str
+    name: str
+    #: Its main argument in one short line: a path, a pattern, a summary or a reason.
+    subject: str
+    #: Each argument as text, shortened.
+    arguments: dict[str, str] = {}
+
+
+class ToolAnswered(Record):
+    kind: Literal["tool_answered"] = "tool_answered"
+    id: str
+    name: str
+    #: Shortened.
+    output: str
+    #: False when the call was refused.
+    ok: bool = True
+
+
+class AttemptEnded(Record):
+    """In a repair: at `submit_fix`, at the turn limit, or when the session gives up."""
+
+    kind: Literal["attempt_ended"] = "attempt_ended"
+    attempt: int
+    passed: bool
+    #: One sentence on how it ended.
+    reason: str
+    #: All changes so far, shortened.
+    diff: str = ""
+
+
 class Finished(Record):
     kind: Literal["finished"] = "finished"
     result: Result
@@ -137,6 +192,11 @@ Event = Annotated[
     | AttemptExecuted
     | AttemptTested
     | Diagnosed
+    | SuiteStarted
+    | SuiteRan
+    | ToolCalled
+    | ToolAnswered
+    | AttemptEnded
     | Finished,
     Field(discriminator="kind"),
 ]

@@ -86,6 +86,8 @@ class Result(Record):
     diff: str = ""
     #: What a fix changed, and why.
     explanation: str = ""
+    #: The tests and test configuration that a repair changed, when it was allowed to.
+    edited_tests: list[str] = []
     tests: list[TestResult] = []
     evidence: Evidence | None = None
     attempts: int = 0

@@ -1,0 +1,20 @@
+"""A project's confined copy, and the tools over it. This is the half of a repair that knows no model.
+
+`checked(options: RepairOptions) -> RepairOptions`
+    Raises `InputError` before any work. Returns the options with absolute paths, fit to be stored.
+
+`repair_project(options, sessions, *, emit, cancel, redact, memory) -> Repaired`
+    `sessions: Callable[[], Sessions]` is called once, and only when a suite is red. The rest are optional:
+    `emit: Emit`, `cancel: threading.Event`, `redact: Callable[[str], str]` (applied to all that a session, an event
+    or `memory` gets from the project) and `memory: Memory`. With the memory of a killed run it goes on from the last
+    answered call, and may send the last results again. Any `CodeFixError` that ends a begun repair, such as
+    `Cancelled` or one that a session raises, has the best `Repaired` so far as its `result`.
+    A turn with no calls ends the repair like `give_up`. Each call is answered in order, with one result.
+
+`apply(project: str, changes: list[Change]) -> None`
+    Writes `Repaired.changes` into the project, all or nothing. `InputError` names files that were edited meanwhile.
+"""
+
+from codefix.workspace.records import Change, Memory, Repaired, RepairOptions
+
+__all__ = ["Change", "Memory", "RepairOptions", "Repaired"]

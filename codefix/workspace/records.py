@@ -1,0 +1,55 @@
+"""What a repair is given, and what it hands back."""
+
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from codefix.results import Evidence, Isolation, Record, Status, TestResult
+
+
+class RepairOptions(Record):
+    project: str
+    #: Shell commands, each one suite. With none, the project's pytest suite is run.
+    test_commands: list[str] = []
+    #: With None, the project's own environment is looked for.
+    python: str | None = None
+    #: Seconds for one run of one suite.
+    timeout: float = 600
+    max_attempts: int = 5
+    allow_test_edits: bool = False
+    require_confinement: bool = False
+
+
+class Memory(Protocol):
+    """Keeps one JSON value across a kill."""
+
+    def load(self) -> JsonValue:
+        """None when nothing was saved."""
+
+    def save(self, value: JsonValue) -> None: ...
+
+
+class Change(Record):
+    path: str
+    #: The SHA-256 of the file as it was copied. None for a new file.
+    before: str | None
+    #: Its new bytes in Base64. None for a deleted file.
+    after: str | None
+
+
+class Repaired(Record):
+    status: Status
+    reason: str
+    diff: str = ""
+    #: The new text of each file that was changed or added.
+    files: dict[str, str] = {}
+    #: The summary that the session submitted with this state.
+    explanation: str = ""
+    tests: list[TestResult] = []
+    evidence: Evidence | None = None
+    attempts: int = 0
+    isolation: Isolation = "process"
+    #: Tests and test configuration that were changed, which only `allow_test_edits` permits.
+    edited_tests: list[str] = []
+    #: What `apply` needs.
+    changes: list[Change] = []
