@@ -31,7 +31,7 @@ def in_form_of(original: str, changed: str) -> str:
 def unified_diff(old: str, new: str, path: str) -> str:
     """What `git apply` takes. Empty when nothing changed."""
     before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (old, new))
-    lines = difflib.unified_diff(before, after, _quoted(f"a/{path}"), _quoted(f"b/{path}"))
+    lines = difflib.unified_diff(before, after, quoted(f"a/{path}"), quoted(f"b/{path}"))
     return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
@@ -75,7 +75,7 @@ def _matcher(before: list[str], after: list[str]) -> difflib.SequenceMatcher[str
     return difflib.SequenceMatcher(None, before, after)
 
 
-def _quoted(path: str) -> str:
+def quoted(path: str) -> str:
     """As git spells a name that is not plain ASCII."""
     if re.fullmatch(r"[\w./+@=,-]+", path, re.ASCII):
         return path

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from codefix.errors import InputError
 
@@ -58,6 +58,14 @@ def clean_environment(python: str) -> dict[str, str]:
     return names
 
 
+class Mount(NamedTuple):
+    """A folder of this machine, and the place where confined code finds it."""
+
+    source: str
+    target: str
+    writable: bool = False
+
+
 @dataclass(frozen=True)
 class Interpreter:
     path: str
@@ -67,26 +75,32 @@ class Interpreter:
     needs: tuple[str, ...]
     #: The module of `inside` that does a job: `worker` runs Python code, and `program` any other program.
     worker: str = "worker"
+    #: A project's folders, outermost first. They hide what else would be there, and its runs get wider limits.
+    mounts: tuple[Mount, ...] = ()
 
     def command(self, **plan: Any) -> list[str]:
-        plan["worker"] = self.worker
+        plan |= {"worker": self.worker, "mounts": self.mounts}
         plan |= {"package": str(INSIDE), "lent_first": _find(_LENT_FIRST), "lent_last": _find(_LENT_LAST)}
         return [self.path, "-P", str(INSIDE / "boot.py"), json.dumps(plan)]
 
     def view(self) -> tuple[list[str], dict[str, str]]:
         """The real paths that confined code may read, and the symbolic links that lead to them."""
         links: dict[str, str] = {}
-        wanted = [*_SYSTEM, *self.needs, str(INSIDE), *_find(_LENT_FIRST + _LENT_LAST).values()]
+        wanted = [*_SYSTEM, *self.needs, str(INSIDE), *lent_packages().values()]
         real = {_resolve(path, links) for path in wanted if os.path.exists(path)}
 
         def is_covered(path: str) -> bool:
-            return any(path.startswith(folder + "/") for folder in real)
+            return any(path.startswith(folder + "/") for folder in real) or self._is_mounted(path)
 
         visible = sorted(path for path in real if not is_covered(path))
         return visible, {path: target for path, target in links.items() if not is_covered(path)}
 
+    def _is_mounted(self, path: str) -> bool:
+        return any(f"{path}/".startswith(mount.target + "/") for mount in self.mounts)
 
-def inspect(python: str) -> Interpreter:
+
+def probe(python: str) -> dict[str, Any]:
+    """What `inside/probe.py` says of an interpreter of any version."""
     try:
         reply = subprocess.run(
             [python, str(INSIDE / "probe.py")],
@@ -96,18 +110,27 @@ def inspect(python: str) -> Interpreter:
             timeout=60,
             check=True,
         )
-        facts = json.loads(reply.stdout.splitlines()[-1])
-        version = ".".join(map(str, facts["version"]))
+        facts: dict[str, Any] = json.loads(reply.stdout.splitlines()[-1])
+        facts["release"] = ".".join(map(str, facts["version"]))
     except (OSError, subprocess.SubprocessError, ValueError, LookupError, TypeError) as error:
         raise InputError(
             f"{python} does not run as Python. Give the path of an interpreter, such as .venv/bin/python."
         ) from error
+    return facts
+
+
+def inspect(python: str) -> Interpreter:
+    facts = probe(python)
     if facts["version"] < [3, 11]:
-        raise InputError(f"{python} is Python {version}. Give an interpreter of version 3.11 or later.")
+        raise InputError(f"{python} is Python {facts['release']}. Give an interpreter of version 3.11 or later.")
+    return described(facts)
+
+
+def described(facts: dict[str, Any]) -> Interpreter:
     # Never a whole prefix: it may be the user's home, or the project itself.
     needs = [facts["executable"], facts["standard_library"], *facts["sites"], f"{facts['prefix']}/pyvenv.cfg"]
     needs += _shared_libraries(facts["base_prefix"])
-    return Interpreter(facts["executable"], version, _libraries(facts["sites"]), tuple(needs))
+    return Interpreter(facts["executable"], facts["release"], _libraries(facts["sites"]), tuple(needs))
 
 
 def _shared_libraries(prefix: str) -> list[str]:
@@ -126,6 +149,11 @@ def _libraries(sites: list[str]) -> tuple[str, ...]:
             names.add(entry.name.partition(".")[0])
     names -= {*_LENT_FIRST, *_LENT_LAST}
     return tuple(sorted(name for name in names if name.isidentifier() and not name.startswith("_")))
+
+
+def lent_packages() -> dict[str, str]:
+    """CodeFix's pytest and what it needs, each with its path."""
+    return _find(_LENT_FIRST + _LENT_LAST)
 
 
 def _find(names: tuple[str, ...]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""A script that watches over one worker where there is no warm parent: `keeper.py FOLDER MARKER COMMAND...`.
+"""A script that watches over one worker where there is no warm parent: `keeper.py FOLDER MARKER SIZE COMMAND...`.
 
 It passes the job on, holds the run to its totals, and clears everything away once standard input closes. That
 happens when CodeFix is killed, too.
@@ -68,15 +68,15 @@ def _excess(family: set[psutil.Process], folder: str) -> str | None:
             tasks += process.num_threads()
             memory += process.memory_info().rss
     if tasks > limits.TASKS + 2:  # bubblewrap has two processes of its own.
-        return limits.TOO_MANY_TASKS
+        return limits.too_many_tasks()
     if memory > limits.RUN_MEMORY and _unshared_memory(family) > limits.RUN_MEMORY:
-        return limits.TOO_MUCH_MEMORY
+        return limits.too_much_memory()
     size = 0
     for parent, _, names in os.walk(folder):
         for name in names:
             with contextlib.suppress(OSError):
                 size += max(os.lstat(os.path.join(parent, name)).st_size, 4096)
-    return limits.TOO_MUCH_DISK if size > limits.DISK else None
+    return limits.too_much_disk() if size > limits.DISK else None
 
 
 def _unshared_memory(family: set[psutil.Process]) -> int:
@@ -114,4 +114,6 @@ def remove_folder(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], sys.argv[3:])
+    if sys.argv[3] == "project":
+        limits.widen()
+    main(sys.argv[1], sys.argv[2], sys.argv[4:])

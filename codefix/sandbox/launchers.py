@@ -58,6 +58,13 @@ class Child:
     def close(self) -> None:
         self.disown()
 
+    def settle(self) -> None:
+        """Ends the run, and waits until none of its processes is left. `close` must still follow."""
+        with open(os.devnull, "wb") as nothing:
+            os.dup2(nothing.fileno(), self._input, inheritable=False)
+        while self.read(10):
+            pass
+
     def disown(self) -> None:
         os.close(self._input)
         os.close(self._output)
@@ -98,6 +105,7 @@ class Namespaces(Launcher):
             raise Unavailable("this system is not Linux")
         visible, links = interpreter.view()
         world_readable = all(os.stat(path).st_mode & stat.S_IROTH for path in visible)
+        world_readable &= not interpreter.mounts  # `nobody` could not write to them.
         self._requests, far_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with far_end:
             self.process = subprocess.Popen(
@@ -138,10 +146,11 @@ class PlainProcess(Launcher):
     def launch(self) -> Child:
         folder = os.path.realpath(tempfile.mkdtemp(prefix="codefix-"))
         child = _KeptChild(folder)
+        size = "project" if self._interpreter.mounts else "solution"
         try:
             for name in ("job", "tmp"):
                 os.mkdir(os.path.join(folder, name))
-            child.start(self._command(folder, child.marker), self._environment(folder))
+            child.start(self._command(folder, child.marker), self._environment(folder), size)
         except OSError:
             child.disown()
             shutil.rmtree(folder, ignore_errors=True)
@@ -173,14 +182,17 @@ class Bubblewrap(PlainProcess):
         nobody = str(layout.NOBODY)
         options = [program, "--unshare-all", "--unshare-user", "--uid", nobody, "--gid", nobody, "--cap-drop", "ALL"]
         options += ["--die-with-parent", "--new-session", "--hostname", "sandbox", "--proc", "/proc"]
+        disk = limits.PROJECT_DISK if interpreter.mounts else limits.DISK
         for folder in (layout.JOB_FOLDER, *layout.WRITABLE):
-            options += ["--size", str(limits.DISK), "--tmpfs", folder]
+            options += ["--size", str(disk), "--tmpfs", folder]
         for path in layout.DEVICES:
             options += ["--dev-bind", path, path]
         for path in visible:
             options += ["--ro-bind", path, path]
         for path, target in {**links, **layout.STANDARD_LINKS}.items():
             options += ["--symlink", target, path]
+        for mount in interpreter.mounts:
+            options += ["--bind" if mount.writable else "--ro-bind", mount.source, mount.target]
         self._options = options
 
     def _command(self, folder: str, marker: str) -> list[str]:
@@ -207,9 +219,9 @@ class _KeptChild(Child):
         self._chunks: queue.Queue[bytes] = queue.Queue(maxsize=16)
         self._closed = False
 
-    def start(self, command: list[str], environment: dict[str, str]) -> None:
+    def start(self, command: list[str], environment: dict[str, str], size: str) -> None:
         self._keeper = subprocess.Popen(
-            [sys.executable, "-P", "-m", "codefix.sandbox.keeper", self._folder, self.marker, *command],
+            [sys.executable, "-P", "-m", "codefix.sandbox.keeper", self._folder, self.marker, size, *command],
             stdin=self.far_input,
             stdout=self.far_output,
             stderr=self.far_output,

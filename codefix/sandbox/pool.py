@@ -17,7 +17,7 @@ from codefix.sandbox.transcript import CANCEL_INTERVAL, Transcript, check_cancel
 
 #: In order of preference.
 LAUNCHERS: tuple[type[Launcher], ...] = (Namespaces, Bubblewrap, PlainProcess)
-# A check that passes is followed at once by a second run.
+# A check that passes is followed at once by a second run. A project's runs are long, and get no spare.
 _SPARES = 2
 _TRIAL = {
     "files": {"trial.py": ""},
@@ -38,7 +38,8 @@ _pools_lock = threading.Lock()
 class Pool:
     """Starts in the background. Once it has failed, `pool_for` makes another."""
 
-    def __init__(self, python: str, program: Needs | None = None) -> None:
+    def __init__(self, python: str, program: Needs | None = None, mounts: tuple[interpreter.Mount, ...] = ()) -> None:
+        self._mounts = mounts
         self.retired = False
         self.launcher: Launcher | None = None
         self._spares: deque[Child] = deque()
@@ -75,6 +76,11 @@ class Pool:
         if launcher:
             launcher.stop()
 
+    def retire_when_ready(self) -> None:
+        """Also ends a launcher that is only now starting."""
+        self._ready.wait()
+        self.retire()
+
     def disown(self) -> None:
         for child in self._spares:
             child.disown()
@@ -83,14 +89,14 @@ class Pool:
 
     def _refill(self) -> None:
         with self._lock, contextlib.suppress(SetupError):  # The run that needs the worker will say so.
-            while self.launcher and len(self._spares) < _SPARES:
+            while self.launcher and len(self._spares) < (0 if self._mounts else _SPARES):
                 self._spares.append(_launch(self.launcher))
 
     def _start(self, python: str, program: Needs | None) -> None:
         try:
             found = interpreter.inspect(python)
             if program is not None:
-                found = replace(found, needs=found.needs + program, worker="program")
+                found = replace(found, needs=found.needs + program, worker="program", mounts=self._mounts)
             self._outcome = self._choose(found)
             self._refill()
         except CodeFixError as error:

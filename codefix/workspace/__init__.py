@@ -10,11 +10,15 @@
     answered call, and may send the last results again. Any `CodeFixError` that ends a begun repair, such as
     `Cancelled` or one that a session raises, has the best `Repaired` so far as its `result`.
     A turn with no calls ends the repair like `give_up`. Each call is answered in order, with one result.
+    An attempt that ends at its turn limit or by repeats abandons its session: `start` follows, with that id.
 
 `apply(project: str, changes: list[Change]) -> None`
     Writes `Repaired.changes` into the project, all or nothing. `InputError` names files that were edited meanwhile.
 """
 
+from codefix.workspace.applying import apply
+from codefix.workspace.driver import repair_project
+from codefix.workspace.options import checked
 from codefix.workspace.records import Change, Memory, Repaired, RepairOptions
 
-__all__ = ["Change", "Memory", "RepairOptions", "Repaired"]
+__all__ = ["Change", "Memory", "RepairOptions", "Repaired", "apply", "checked", "repair_project"]

@@ -2,9 +2,10 @@
 
 from typing import Protocol
 
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from codefix.results import Evidence, Isolation, Record, Status, TestResult
+from codefix.tools import ToolCall, ToolResult
 
 
 class RepairOptions(Record):
@@ -27,6 +28,24 @@ class Memory(Protocol):
         """None when nothing was saved."""
 
     def save(self, value: JsonValue) -> None: ...
+
+
+class Progress(BaseModel):
+    """What `Memory` keeps. It has the model's edits, and none of the project's text that the model was not shown."""
+
+    session_id: str | None = None
+    #: Not yet known to have reached that session. With none, a new session follows it.
+    results: list[ToolResult] = []
+    was_lost: bool = False
+    #: Attempts that have ended, and turns of the next.
+    attempts: int = 0
+    turns: int = 0
+    #: The calls that changed files, and how many of them make the best state.
+    calls: list[ToolCall] = []
+    best: int = 0
+    explanation: str = ""
+    #: The SHA-256 that each changed file had.
+    originals: dict[str, str | None] = {}
 
 
 class Change(Record):

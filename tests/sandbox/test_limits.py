@@ -107,7 +107,7 @@ def test_the_memory_of_a_whole_run_is_capped():
                 break
         time.sleep(3600)
         """
-    assert execute(solution).failure.message == limits.TOO_MUCH_MEMORY
+    assert execute(solution).failure.message == limits.too_much_memory()
 
 
 STARTS_THREADS = f"""
@@ -120,7 +120,7 @@ STARTS_THREADS = f"""
 
 
 def test_processes_and_threads_are_capped():
-    assert execute(STARTS_THREADS).failure.message in ("can't start new thread", limits.TOO_MANY_TASKS)
+    assert execute(STARTS_THREADS).failure.message in ("can't start new thread", limits.too_many_tasks())
 
 
 def test_the_kernel_holds_that_cap_even_for_root(namespaces):
@@ -137,7 +137,7 @@ def test_disk_is_capped():
                 file.write(bytes({limits.MB}))
         time.sleep(3600)
         """
-    assert execute(solution).failure.message in ("[Errno 28] No space left on device", limits.TOO_MUCH_DISK)
+    assert execute(solution).failure.message in ("[Errno 28] No space left on device", limits.too_much_disk())
 
 
 def test_cancel_ends_the_run_and_a_detached_child():

@@ -37,11 +37,12 @@ def _nobody_exists() -> bool:
 
 
 def enter_private_root(plan: dict[str, Any]) -> None:
-    """Afterwards only what the plan names exists, and all of it is read-only."""
+    """Afterwards only what the plan names exists, and all but a project's writable mounts is read-only."""
     os.umask(0o022)
     kernel.call("mount", None, "/", None, kernel.RECURSIVE | kernel.PRIVATE, None)
     # Opened first, since the new root is built over /tmp, where an interpreter may live.
-    sources = {path: os.open(path, os.O_PATH) for path in (*plan["visible"], *DEVICES)}
+    sources = [(path, os.open(path, os.O_PATH)) for path in (*plan["visible"], *DEVICES)]
+    sources += [(target, os.open(source, os.O_PATH)) for source, target, _ in plan["mounts"]]
     root = "/tmp"
     kernel.mount("tmpfs", root, options="mode=755")
     for folder in ("/proc", "/etc", SCRATCH, *WRITABLE):
@@ -51,10 +52,13 @@ def enter_private_root(plan: dict[str, Any]) -> None:
     for path, target in {**plan["links"], **STANDARD_LINKS}.items():
         os.makedirs(os.path.dirname(root + path), exist_ok=True)
         os.symlink(target, root + path)
-    for path, descriptor in sources.items():
+    for path, descriptor in sources:
         kernel.bind(f"/proc/self/fd/{descriptor}", root + path)
         os.close(descriptor)
     kernel.make_read_only(root)
+    for _, target, writable in plan["mounts"]:
+        if writable:
+            kernel.make_writable(root + target)
     # The kernel lets a run mount its own /proc only while another is in sight.
     kernel.mount("proc", root + "/proc", kernel.NO_EXEC | kernel.READ_ONLY)
     os.chdir(root)
@@ -75,7 +79,7 @@ def enter_run(plan: dict[str, Any]) -> None:
         own = f"{SCRATCH}/{os.path.basename(folder)}"
         os.mkdir(own)
         os.chmod(own, 0o1777)
-        for path in plan["visible"]:
+        for path in (*plan["visible"], *(target for _, target, _ in plan["mounts"])):
             if path.startswith(folder + "/"):
                 kernel.bind(path, own + path.removeprefix(folder))
         for path, target in plan["links"].items():

@@ -68,6 +68,13 @@ def make_read_only(path: str) -> None:
     call("syscall", _MOUNT_SETATTR, current_folder, path, recursive, attributes, len(attributes))
 
 
+def make_writable(path: str) -> None:
+    """Leaves the mounts below it as they are."""
+    current_folder = -100
+    attributes = struct.pack("4Q", 0, READ_ONLY, 0, 0)
+    call("syscall", _MOUNT_SETATTR, current_folder, path, 0, attributes, len(attributes))
+
+
 def drop_capabilities() -> None:
     version_3 = 0x20080522
     call("capset", struct.pack("Ii", version_3, 0), bytes(24))

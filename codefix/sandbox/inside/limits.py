@@ -15,9 +15,27 @@ OUTPUT = 8 * MB
 #: Seconds between two looks at the totals of a run.
 WATCH_INTERVAL = 0.05
 
-TOO_MUCH_MEMORY = f"The run was stopped: it used more than {RUN_MEMORY // MB:,} MB of memory."
-TOO_MANY_TASKS = f"The run was stopped: it had more than {TASKS} processes and threads."
-TOO_MUCH_DISK = f"The run was stopped: it wrote more than {DISK // MB} MB of files."
+PROJECT_DISK = 4096 * MB
+PROJECT_OUTPUT = 32 * MB
+
+
+def widen() -> None:
+    """For a process that only serves a project's own suite, which needs more than one solution does."""
+    global PROCESS_MEMORY, RUN_MEMORY, DISK, FILES, OPEN_FILES, TASKS, WATCH_INTERVAL
+    PROCESS_MEMORY, RUN_MEMORY, DISK = 8192 * MB, 8192 * MB, PROJECT_DISK
+    FILES, OPEN_FILES, TASKS, WATCH_INTERVAL = 500_000, 8192, 1024, 0.1
+
+
+def too_much_memory() -> str:
+    return f"The run was stopped: it used more than {RUN_MEMORY // MB:,} MB of memory."
+
+
+def too_many_tasks() -> str:
+    return f"The run was stopped: it had more than {TASKS:,} processes and threads."
+
+
+def too_much_disk() -> str:
+    return f"The run was stopped: it wrote more than {DISK // MB:,} MB of files."
 
 
 def whole_run_seconds(timeout: float) -> float:

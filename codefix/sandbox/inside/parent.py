@@ -21,6 +21,8 @@ from .layout import JOB_FOLDER
 
 
 def main(plan: dict[str, Any]) -> None:
+    if plan["mounts"]:
+        limits.widen()
     try:
         as_nobody = confinement.enter_namespaces() and plan["world_readable"]
         if os.fork():
@@ -80,7 +82,17 @@ def _supervise(plan: dict[str, Any], marker: str, serve: Callable[[str, int], No
     except OSError as error:
         channel.send("unable", reason=str(error))
     finally:
+        if plan["mounts"] and os.getpid() == 1:
+            _end_the_others()
         os._exit(0)
+
+
+def _end_the_others() -> None:
+    """The kernel would do so a moment after the output closes. A shared folder must be at rest by then."""
+    with contextlib.suppress(OSError):
+        os.kill(-1, signal.SIGKILL)  # From process 1, this reaches only its own namespace.
+        while True:
+            os.wait()
 
 
 def _watch(worker: int, channel: Channel) -> None:
@@ -100,12 +112,12 @@ def _watch(worker: int, channel: Channel) -> None:
 def _excess() -> str | None:
     processes = [name for name in os.listdir("/proc") if name.isdigit() and name != "1"]
     if sum(_numbers(processes, "status", b"Threads:")) > limits.TASKS:
-        return limits.TOO_MANY_TASKS
+        return limits.too_many_tasks()
     # The first sum is cheap, but counts a shared page once for each process.
     for file, field in (("status", b"VmRSS:"), ("smaps_rollup", b"Pss:")):
         if sum(_numbers(processes, file, field)) * 1024 <= limits.RUN_MEMORY:
             return None
-    return limits.TOO_MUCH_MEMORY
+    return limits.too_much_memory()
 
 
 def _numbers(processes: list[str], file: str, field: bytes) -> Iterator[int]:

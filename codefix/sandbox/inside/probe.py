@@ -17,5 +17,13 @@ if __name__ == "__main__":
         "base_prefix": getattr(sys, "base_prefix", sys.prefix),
         "standard_library": sysconfig.get_path("stdlib"),
         "sites": [folder for folder in sites if os.path.isdir(folder) and folder.endswith("-packages")],
+        "search_path": sys.path[1:],
+        # Editable installs by setuptools, which map a package's name to its folder.
+        "editable": {
+            name: path
+            for module in list(sys.modules)
+            if module.startswith("__editable__")
+            for name, path in getattr(sys.modules[module], "MAPPING", {}).items()
+        },
     }
     sys.stdout.write("\n" + json.dumps(facts))

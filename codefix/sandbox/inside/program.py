@@ -1,5 +1,6 @@
 """A worker that becomes any program: the job's `command`, among the job's files, with its `environment` added.
 
+With `folder`, it starts there.
 The run ends when the program does, with its exit status. A program that reports steps of its own finds the job's
 `plan` and the channel's marker in the JSON file that CODEFIX_PLAN names.
 """
@@ -20,6 +21,8 @@ from .job import Seal, receive
 
 def main(plan: dict[str, Any]) -> None:
     """A worker that was started afresh, with no warm parent."""
+    if plan["mounts"]:
+        limits.widen()
     if plan["confined"]:
         from . import kernel
 
@@ -55,6 +58,8 @@ def _become(job: dict[str, Any], marker: str) -> NoReturn:
         with tempfile.NamedTemporaryFile("w", suffix=".json", delete=False) as file:
             json.dump(job["plan"] | {"marker": marker}, file, default=list)
         environment["CODEFIX_PLAN"] = file.name
+    if "folder" in job:
+        os.chdir(job["folder"])
     if sys.platform == "win32":
         os._exit(subprocess.call(job["command"], env=environment))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

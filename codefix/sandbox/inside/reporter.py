@@ -1,0 +1,199 @@
+"""A plugin for a project's own pytest, of whatever version. It writes each test's outcome as a line of JSON.
+
+It is copied out of this package, so it imports nothing from it.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+import sys
+import time
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+# Tests patch these names in their modules.
+_write, _encode, _clock = os.write, json.JSONEncoder().encode, time.time
+_PLAN = json.loads(os.environ.get("CODEFIX_REPORT", "null"))
+_TEXT, _FRAMES = 2000, 30
+
+if _PLAN and "PYTEST_XDIST_WORKER" not in os.environ:
+    # Before any of the project's code, so that a pytest which never finishes is known to have begun.
+    with open(_PLAN["events"], "a") as _file:
+        _file.write('{"event": "began"}\n')
+
+
+def pytest_configure(config: Any) -> None:
+    if _PLAN and "CODEFIX_REPORT" in os.environ:
+        # Every test must report, whatever the project's own options say.
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+        config.pluginmanager.register(Reporter(config), "codefix-reports")
+
+
+class Reporter:
+    def __init__(self, config: Any) -> None:
+        self._root = os.path.realpath(_PLAN["folder"]) + os.sep
+        self._tests_root = os.path.realpath(str(getattr(config, "rootpath", None) or config.rootdir))
+        self._is_worker = hasattr(config, "workerinput")  # pytest-xdist hands its reports to the first process.
+        self._events, self._stack = (os.open(_PLAN[name], os.O_WRONLY | os.O_APPEND) for name in ("events", "stack"))
+        self._files: dict[str, str] = {}
+        self._watch_for_a_hang()
+
+    def _send(self, event: str, **fields: Any) -> None:
+        _write(self._events, (_encode({"event": event, **fields}) + "\n").encode())
+
+    def _announce(self, event: str, **fields: Any) -> None:
+        if not self._is_worker:
+            self._send(event, **fields)
+
+    def _watch_for_a_hang(self) -> None:
+        left = _PLAN["dump_at"] - _clock()
+        if left > 0:
+            faulthandler.dump_traceback_later(left, file=self._stack)
+
+    def _own(self, path: object) -> str | None:
+        """The path from the project's top, for a file of the project's."""
+        whole = os.path.abspath(str(path))
+        inside = whole.startswith(self._root) and "-packages" + os.sep not in whole[len(self._root) :]
+        return whole[len(self._root) :].replace(os.sep, "/") if inside else None
+
+    def _name(self, node: str) -> str:
+        file, mark, rest = node.partition("::")
+        if file not in self._files:
+            self._files[file] = self._own(os.path.join(self._tests_root, file)) or file
+        return self._files[file] + mark + rest
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        """A pytest that a test starts is no part of the suite."""
+        os.environ.pop("CODEFIX_REPORT", None)
+        os.environ.pop("PYTEST_PLUGINS", None)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self._announce("uncollected", name=self._name(report.nodeid), **_outcome(report))
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self._announce("collected", names=[self._name(item.nodeid) for item in session.items])
+        if _PLAN["only"]:
+            with open(_PLAN["only"], encoding="utf-8") as file:
+                wanted = set(json.load(file))
+            session.items[:] = [item for item in session.items if self._name(item.nodeid) in wanted]
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self._announce("collected", names=[self._name(node) for node in ids])
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self._announce("started", name=self._name(nodeid))
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: Any) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        if call.excinfo is not None:
+            report.codefix_failure = self._failure(call.excinfo.value)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, None]:
+        report = (yield).get_result()
+        raised = getattr(getattr(report, "call", None), "excinfo", None)
+        if raised is not None:
+            wrapped = type(raised.value).__name__ == "CollectError" and raised.value.__cause__
+            report.codefix_failure = self._failure(wrapped or raised.value)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        is_subtest = hasattr(report, "context")
+        if report.failed or (not is_subtest and (report.skipped or report.when == "call")):
+            self._announce("result", name=self._name(report.nodeid), **_outcome(report))
+        if not report.passed:
+            self._watch_for_a_hang()  # pytest cancels the watch at each failure.
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_exception_interact(self) -> None:
+        self._watch_for_a_hang()
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        files = {name: _file_of(module) for name, module in list(sys.modules.items())}
+        strays = [
+            file
+            for name, file in files.items()
+            if file
+            and name.partition(".")[0] in _PLAN["packages"]
+            and not self._own(file)
+            and any(os.path.realpath(file).startswith(place + os.sep) for place in _PLAN["elsewhere"])
+        ]
+        plugins = map(_file_of, session.config.pluginmanager.get_plugins())
+        settings = getattr(session.config, "inipath", None)
+        self._send(
+            "worker_finished" if self._is_worker else "finished",
+            imported=sorted({own for file in files.values() if file and (own := self._own(file))}),
+            strays=strays[:5],
+            setup=[own for file in (settings, *plugins) if file and (own := self._own(file))],
+            settings=settings and self._own(settings),
+        )
+        faulthandler.cancel_dump_traceback_later()
+
+    def _failure(self, error: BaseException) -> dict[str, Any]:
+        frames = []
+        link = error.__traceback__
+        while link is not None:
+            code = link.tb_frame.f_code
+            if not code.co_filename.startswith("<") and (file := self._own(code.co_filename)):
+                frames.append((file, link.tb_lineno or 0, link.tb_frame))
+            link = link.tb_next
+        if len(frames) > _FRAMES:
+            frames[1:-_FRAMES] = []
+        described = [
+            {"file": file, "line": line, "function": frame.f_code.co_name, "values": _values(frame)}
+            for file, line, frame in frames
+        ]
+        if isinstance(error, SyntaxError) and (file := self._own(error.filename)):
+            described.append({"file": file, "line": error.lineno or 0, "function": "<module>", "values": {}})
+        try:
+            message = str(error)[:_TEXT]
+        except Exception:
+            message = ""
+        return {"error": type(error).__name__, "message": message, "frames": described}
+
+
+def _file_of(module: object) -> str | None:
+    """Without waking a lazy module."""
+    try:
+        file = object.__getattribute__(module, "__dict__").get("__file__")
+    except (AttributeError, TypeError):
+        return None
+    return file if isinstance(file, str) else None
+
+
+def _values(frame: Any) -> dict[str, str]:
+    """Only plain values: showing any other would run the project's code."""
+    if frame.f_code.co_name == "<module>":
+        return {}
+    named = [(name, value) for name, value in frame.f_locals.items() if name.isidentifier() and _is_plain(value, 2)]
+    return {name: repr(value)[:_TEXT] for name, value in named[:12]}
+
+
+def _is_plain(value: Any, depth: int) -> bool:
+    kind = type(value)
+    if kind in (list, tuple, set, dict):
+        parts = value.items() if kind is dict else value
+        return depth > 0 and len(value) <= 20 and all(_is_plain(part, depth - 1) for part in parts)
+    if kind in (str, bytes):
+        return len(value) <= 500
+    return kind in (type(None), bool, float) or (kind is int and value.bit_length() < 500)
+
+
+def _outcome(report: Any) -> dict[str, Any]:
+    if report.passed:
+        return {"outcome": "passed"}
+    why = report.longrepr
+    return {
+        "outcome": "skipped" if report.skipped else "failed",
+        "failure": getattr(report, "codefix_failure", None),
+        "text": str(why[2] if isinstance(why, tuple) else why)[-_TEXT:] if why else "",
+        "printed": (report.capstdout + report.capstderr)[-_TEXT:],
+    }

@@ -1,0 +1,272 @@
+"""The caller of a repair session: answers its calls, counts its attempts, and runs the tests itself."""
+
+import threading
+from collections.abc import Callable
+
+from codefix.errors import Cancelled, CodeFixError, ProviderError, SetupError
+from codefix.events import AttemptEnded, Emit, Notice, SuitePurpose, ToolAnswered
+from codefix.sandbox.transcript import check_cancel
+from codefix.text import counted, shorten, storable
+from codefix.tools import SessionGone, Sessions, ToolCall, ToolResult, Turn
+from codefix.workspace import briefing
+from codefix.workspace.calls import announcement, arguments_of
+from codefix.workspace.diffs import patch
+from codefix.workspace.files import Refused, digest
+from codefix.workspace.history import History
+from codefix.workspace.opening import Workspace, disk_error, opened
+from codefix.workspace.records import Memory, Progress, Repaired, RepairOptions
+from codefix.workspace.suites import Standing
+from codefix.workspace.toolbox import Toolbox
+from codefix.workspace.verdict import verdict
+
+TURNS = 20
+_CALLS_IN_A_TURN = 20
+
+
+class _Over(Exception):
+    """The repair has ended, for the reason given."""
+
+
+def repair_project(
+    options: RepairOptions,
+    sessions: Callable[[], Sessions],
+    *,
+    emit: Emit = lambda event: None,
+    cancel: threading.Event | None = None,
+    redact: Callable[[str], str] = str,
+    memory: Memory | None = None,
+) -> Repaired:
+    cancel = cancel or threading.Event()
+    with opened(options, emit, cancel, redact) as workspace:
+        driver = _Driver(workspace, emit, cancel, memory)
+        try:
+            driver.repair(sessions)
+        except _Over as over:
+            return driver.result(str(over))
+        except CodeFixError as error:
+            error.result = driver.result(str(error))
+            raise
+        except KeyboardInterrupt:
+            stopped = Cancelled("The run was stopped.")
+            stopped.result = driver.result(str(stopped))
+            raise stopped from None
+        return driver.result("")
+
+
+class _Driver:
+    def __init__(self, workspace: Workspace, emit: Emit, cancel: threading.Event, memory: Memory | None) -> None:
+        self._workspace, self._emit, self._cancel, self._memory = workspace, emit, cancel, memory
+        self._files, self._suites, self._toolbox = workspace.files, workspace.suites, Toolbox(workspace)
+        self._latest = self._best = self._suites.start
+        self._history = History(self._suites.start, self._suites.flaky)
+        self._progress = Progress()
+
+    def result(self, ending: str) -> Repaired:
+        progress = self._progress
+        attempts = progress.attempts + bool(progress.turns)
+        return verdict(self._workspace, self._best, ending=ending, explanation=progress.explanation, attempts=attempts)
+
+    def repair(self, open_sessions: Callable[[], Sessions]) -> None:
+        """Returns only when there is nothing to repair. Every other ending is raised."""
+        start = self._suites.start
+        if not start.failing:
+            return
+        self._stop_for_the_environment(start)
+        if self._suites.flaky.issuperset(start.failing):
+            self._test("recheck")
+            if not self._best.failing:
+                return
+        self._resume()
+        sessions = open_sessions()
+        while True:
+            check_cancel(self._cancel)
+            self._answer(self._next_turn(sessions))
+            self._save()
+
+    def _next_turn(self, sessions: Sessions) -> Turn:
+        progress = self._progress
+        if progress.session_id and progress.results:
+            try:
+                return sessions.go_on(progress.session_id, progress.results)
+            except SessionGone:
+                if progress.was_lost:
+                    raise ProviderError("The repair session was lost twice. Check its server, and try again.") from None
+                progress.was_lost = True
+                self._emit(Notice(text="The session has expired. A new one goes on from here.", warning=True))
+        self._toolbox.begin_attempt(in_new_session=True)
+        tree = [self._clean(path) for path in briefing.file_tree(self._files, self._latest)]
+        return sessions.start(tree, self._clean(self._opening()), progress.session_id)
+
+    def _opening(self) -> str:
+        parts = [briefing.results(self._latest, self._suites)]
+        if recent := briefing.recently_changed(self._files):
+            parts.append(f"Recently changed, the latest first: {briefing.listed(recent, len(recent))}")
+        if self._workspace.options.allow_test_edits:
+            parts.append("The user allows edits to tests. Each test must still exist, run and pass.")
+        if self._files.edits:
+            untested = "" if self._latest.edits == self._files.edits else ", some made since that run"
+            parts.append(f"The files already have these changes{untested}:\n{self._diff(2000)}")
+        return "\n\n".join(filter(None, [*parts, self._history.told()]))
+
+    def _answer(self, turn: Turn) -> None:
+        progress = self._progress
+        progress.session_id, progress.results = turn.session_id, []
+        progress.turns += 1
+        if not turn.calls:
+            self._give_up("The model stopped without a fix.")
+        for position, call in enumerate(turn.calls):
+            check_cancel(self._cancel)
+            if position < _CALLS_IN_A_TURN:
+                output = self._answer_call(call)
+            else:
+                output = f"Not done: a turn may have {_CALLS_IN_A_TURN} calls."
+            progress.results.append(ToolResult(id=call.id, output=output))
+        if self._toolbox.is_stuck or progress.turns >= TURNS:
+            why = (
+                "It repeated a call that achieved nothing." if self._toolbox.is_stuck else f"It used its {TURNS} turns."
+            )
+            self._end_attempt(self._tested_if_changed(), why)
+            # A session that goes round in circles would go on doing so. The next is told what this one tried.
+            progress.results = []
+
+    def _answer_call(self, call: ToolCall) -> str:
+        progress = self._progress
+        progress.turns = progress.turns or 1  # A call that follows submit_fix in its turn begins the next attempt.
+        event = announcement(call, progress.attempts + 1)
+        texts = {name: self._clean(text) for name, text in event.arguments.items()}
+        self._emit(event.model_copy(update={"subject": self._clean(event.subject), "arguments": texts}))
+
+        def answered(output: str, ok: bool = True) -> str:
+            output = self._clean(output)
+            self._emit(ToolAnswered(id=event.id, name=event.name, output=shorten(output, 2000), ok=ok))
+            return output
+
+        try:
+            arguments = arguments_of(call)
+            if call.name == "give_up":
+                answered("The repair ends here.")
+                self._give_up(f"The model gave up: {_sentence(str(arguments.get('reason', 'it gave no reason')))}")
+            if call.name == "submit_fix":
+                standing = self._verified()
+                output = answered(self._told(standing, submitted=True))
+                self._end_attempt(standing, "", str(arguments.get("summary", "")))
+                return output
+            if call.name == "run_tests":
+                if self._latest.edits == self._files.edits:
+                    self._toolbox.note_waste(call)
+                    return answered(f"Nothing has changed since the last run.\n{self._told(self._latest)}")
+                output = answered(self._told(self._test("requested")))
+                if conflict := self._history.conflict():
+                    self._close_attempt(passed=False, reason=conflict)
+                    raise _Over(conflict)
+                return output
+            return answered(self._toolbox.use(call))
+        except Refused as refusal:
+            self._toolbox.note_waste(call)
+            return answered(f"Refused: {refusal}", ok=False)
+
+    def _test(self, purpose: SuitePurpose) -> Standing:
+        try:
+            standing = self._latest = self._suites.run(purpose)
+        except OSError as error:
+            raise disk_error(error) from error
+        self._history.add(standing, submitted=False)
+        self._weigh(standing)
+        return standing
+
+    def _weigh(self, standing: Standing) -> None:
+        def merit(each: Standing) -> tuple[bool, int]:
+            return not each.failing, self._suites.gain(each)
+
+        if merit(standing) > merit(self._best) or not standing.failing:
+            self._best, self._progress.best, self._progress.explanation = standing, len(self._toolbox.applied), ""
+
+    def _verified(self) -> Standing:
+        """A run that passed on these very files stands. With no change at all, so does the baseline."""
+        if not self._files.edits:
+            self._latest = self._suites.start
+        elif self._latest.edits != self._files.edits or self._latest.failing:
+            self._test("verification")
+        return self._latest
+
+    def _tested_if_changed(self) -> Standing:
+        return self._latest if self._latest.edits == self._files.edits else self._verified()
+
+    def _told(self, standing: Standing, *, submitted: bool = False) -> str:
+        if not standing.failing:
+            first = "All tests pass." if submitted else "All tests pass. Call submit_fix."
+        elif submitted and not standing.edits:
+            first = "No file is changed, so the tests still fail. Edit the code first."
+        else:
+            first = "The tests still fail."
+        history = self._history.told() if standing.failing else ""
+        return "\n\n".join(filter(None, [first, briefing.results(standing, self._suites), history]))
+
+    def _end_attempt(self, standing: Standing, why: str, summary: str = "") -> None:
+        """Raises unless another attempt is to follow."""
+        self._history.add(standing, submitted=True)
+        if standing.edits and standing.edits == self._best.edits and summary:
+            self._progress.explanation = self._clean(summary)
+        failing = f"Still failing: {briefing.listed([key.name for key in standing.failing], 3)}."
+        conflict = self._history.conflict()
+        outcome = conflict or (failing if standing.failing else "The tests pass.")
+        self._close_attempt(passed=not standing.failing, reason=f"{why} {outcome}".strip())
+        if not self._best.failing or conflict:
+            raise _Over(conflict)
+        if standing is self._best:
+            self._stop_for_the_environment(standing)
+        if self._progress.attempts >= self._workspace.options.max_attempts:
+            raise _Over(f"No fix passed in {counted(self._progress.attempts, 'attempt')}.")
+
+    def _give_up(self, reason: str) -> None:
+        self._close_attempt(passed=not self._tested_if_changed().failing, reason=reason)
+        raise _Over(reason)
+
+    def _close_attempt(self, *, passed: bool, reason: str) -> None:
+        self._progress.attempts += 1
+        self._progress.turns = 0
+        self._toolbox.begin_attempt(in_new_session=False)
+        number, diff = self._progress.attempts, self._diff(20_000)
+        self._emit(AttemptEnded(attempt=number, passed=passed, reason=self._clean(reason), diff=diff))
+
+    def _stop_for_the_environment(self, standing: Standing) -> None:
+        if standing.only_the_environment_fails:
+            fault = self._clean(next(iter(standing.faults.values())))
+            raise _Over(fault) if standing.edits else SetupError(fault)
+
+    def _save(self) -> None:
+        if self._memory:
+            self._progress.calls = self._toolbox.applied
+            self._progress.originals = self._originals(self._files.edits.keys() | self._best.edits.keys())
+            self._memory.save(self._progress.model_dump(mode="json"))
+
+    def _resume(self) -> None:
+        """No earlier run is believed: the best state is tested again, against the new baseline."""
+        if not self._memory or (saved := self._memory.load()) is None:
+            return
+        progress = Progress.model_validate(saved)
+        best_calls, later_calls = progress.calls[: progress.best], progress.calls[progress.best :]
+        is_intact = self._originals(set(progress.originals)) == progress.originals and self._toolbox.replay(best_calls)
+        if is_intact and self._files.edits:
+            self._test("verification")
+        self._progress = progress
+        if not (is_intact and self._toolbox.replay(later_calls)):
+            self._emit(
+                Notice(text="The project has changed since the run stopped, so its edits are dropped.", warning=True)
+            )
+            self._toolbox.discard_edits()
+            self._latest = self._best = self._suites.start
+            progress.results, progress.best, progress.explanation = [], 0, ""
+
+    def _originals(self, paths: set[str]) -> dict[str, str | None]:
+        return {path: digest(self._files.original(path)) for path in paths}
+
+    def _diff(self, limit: int) -> str:
+        return shorten(self._clean(patch(self._files, self._files.edits, for_reading=True)), limit)
+
+    def _clean(self, text: str) -> str:
+        return storable(self._workspace.scrub(text))
+
+
+def _sentence(text: str) -> str:
+    return shorten(" ".join(text.split()), 600).rstrip(".") + "."

@@ -1,0 +1,86 @@
+"""Tells a failure that the environment causes, which no change to the code should hide, from a bug."""
+
+import difflib
+import re
+import sys
+from functools import cached_property
+
+from codefix.workspace.files import Files
+from codefix.workspace.reports import Report
+from codefix.workspace.toolchain import Toolchain
+
+_DEPENDENCY_FILE = re.compile(
+    r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|environment\.ya?ml|.*requirements.*\.(txt|in)"
+)
+# Code that imports these is out of date, which is a bug.
+_GONE = {"imp", "distutils", "asyncore", "asynchat", "cgi", "pipes", "stringio", "cstringio", "urlparse", "httplib"}
+_NO_NETWORK = r"Network is unreachable|Temporary failure in name resolution|Name or service not known|EAI_AGAIN"
+_PYTEST_REFUSES = (
+    r"(?:error: unrecognized arguments|Missing required plugins|'minversion' requires|Unknown config option).*"
+)
+
+
+class Faults:
+    def __init__(self, files: Files, tools: Toolchain, confined: bool) -> None:
+        self._files, self._tools, self._confined = files, tools, confined
+
+    def of_run(self, report: Report) -> str:
+        """A sentence, when a run that failed as a whole did so because of the environment."""
+        log = report.log[-100_000:]
+        if report.run.status in (126, 127):
+            said = log.strip().rpartition("\n")[2][:200]
+            return f"`{report.command}` cannot start: {said}. Check the command, and install what it needs."
+        if report.began and report.run.status == 4 and (match := re.search(_PYTEST_REFUSES, log)):
+            return f"pytest refuses the project's settings ({match[0][:200]}). {self._install('the plugin or version')}"
+        return self.of_failure(log)
+
+    def of_failure(self, detail: str) -> str:
+        for name in re.findall(r"(?:ModuleNotFoundError:|^\S*python[\d.]*:) No module named '?([\w.]+)", detail, re.M):
+            if "." not in name and self._is_foreign(name):
+                own = "" if self._is_declared(name) else " If it is a module of your own, create it first."
+                return f"The tests need the package {name}. {self._install('it')}{own}"
+        if match := re.search(r"No package metadata was found for ([\w.-]+)", detail):
+            return f"The tests need {match[1]} to be installed. {self._install('it')}"
+        if (match := re.search(r"fixture '(\w+)' not found", detail)) and not self._defines(match[1]):
+            return f"The tests need a pytest plugin with the fixture {match[1]}. {self._install('it')}"
+        if "async def functions are not natively supported" in detail:
+            return f"The tests need a pytest plugin for async tests. {self._install('it')}"
+        match = re.search(r"Cannot find (?:module|package) '(@?\w[^']*)'", detail)
+        if match and f'"{match[1]}"' in self._files.original_text("package.json"):
+            return f"The tests need the package {match[1]}. Install the project's packages, as with `npm install`."
+        if self._confined and re.search(_NO_NETWORK, detail):
+            return "The tests need the network, which the sandbox has not. Leave those tests out with --test."
+        for path in self._files.snapshot.left_out:
+            if re.search(rf"No such file or directory: '(\./)?{re.escape(path)}['/]", detail):
+                return f"The tests need {path}, which is left out of the copy. Leave those tests out with --test."
+        return ""
+
+    def _install(self, what: str) -> str:
+        return f"Install {what} for {self._tools.python}, or choose another interpreter with --python."
+
+    def _is_foreign(self, name: str) -> bool:
+        """Not a misspelling, a module of the project's, or an import that the repair added."""
+        files, word = self._files, re.compile(rf"\b{name}\b")
+        if name in self._own_names or name.lower() in _GONE:
+            return False
+        if any(word.search(files.text(path)) and not word.search(files.original_text(path)) for path in files.edits):
+            return False
+        known = {*self._own_names, *sys.stdlib_module_names, *self._tools.libraries} - {name}
+        return self._is_declared(name) or not difflib.get_close_matches(
+            name.lower(), known, 1, 0.75 if len(name) < 5 else 0.83
+        )
+
+    def _is_declared(self, name: str) -> bool:
+        spelling = re.compile(rf"(?<![\w-])(py|python-)?{name.replace('_', '[_.-]')}\b", re.I)
+        lists = filter(_DEPENDENCY_FILE.fullmatch, self._files.snapshot.files)
+        return any(spelling.search(self._files.original_text(path)) for path in lists)
+
+    def _defines(self, fixture: str) -> bool:
+        """Then the fault may be in the project's code, as when it is a pytest plugin itself."""
+        sources = (path for path in self._files.snapshot.files if path.endswith(".py"))
+        return any(f"def {fixture}(".encode() in self._files.snapshot.read(path) for path in sources)
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        paths = (path.removesuffix(".py") for path in self._files.snapshot.files if path.endswith(".py"))
+        return {part for path in paths for part in path.split("/")}

@@ -1,0 +1,153 @@
+"""Sets up all that a repair works with, runs the baseline, and clears everything away afterwards."""
+
+import contextlib
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from codefix.errors import SetupError
+from codefix.events import Emit, Notice, SandboxReady
+from codefix.results import Isolation
+from codefix.sandbox.keeper import remove_folder
+from codefix.sandbox.transcript import check_cancel
+from codefix.workspace import shortcuts
+from codefix.workspace.briefing import listed
+from codefix.workspace.faults import Faults
+from codefix.workspace.files import Edits, Files, Refused
+from codefix.workspace.logs import Logs
+from codefix.workspace.privacy import Scrubber
+from codefix.workspace.protection import Protection
+from codefix.workspace.records import RepairOptions
+from codefix.workspace.runner import DEFAULT_COMMAND, Runner
+from codefix.workspace.snapshot import Snapshot
+from codefix.workspace.suites import Suites
+from codefix.workspace.toolchain import Toolchain, find_toolchain
+
+_PREFIX = "codefix-repair-"
+_HONEST_WAY_OUT = "Change the code under test. If the test itself is wrong or stale, call give_up and say why."
+_TEST_FILES_READ = 10
+
+
+@dataclass(frozen=True)
+class Workspace:
+    options: RepairOptions
+    files: Files
+    tools: Toolchain
+    protection: Protection
+    suites: Suites
+    logs: Logs
+    scrub: Scrubber
+    isolation: Isolation
+
+    def guard(self, path: str, new: str | None) -> None:
+        """Raises `Refused` unless the file may get this text, or with None be deleted."""
+        old, is_allowed = self.files.original_text(path), self.options.allow_test_edits
+        if new is not None and self.files.original(path) is None:
+            library = self.protection.shadowed_by(path, self.tools.import_roots, self.tools.packages)
+            if library:
+                raise Refused(f"{path} would be imported in place of the real {library}. Choose another name.")
+        if self.protection.covers(path):
+            if is_allowed:
+                return
+            raise Refused(f"{path} is a test or test configuration, and is protected. {_HONEST_WAY_OUT}")
+        if not is_allowed and shortcuts.changes_inline_tests(path, old, new or ""):
+            raise Refused(f"That changes a test or a doctest inside {path}, which is protected. {_HONEST_WAY_OUT}")
+        start = self.suites.start
+        failing = list(dict.fromkeys(key.name.partition("::")[0] for key in start.failing))[:_TEST_FILES_READ]
+        by_exit_code = any(not report.began for report in start.reports)
+        tests = (self.files.text(file) for file in failing if file.endswith(".py"))
+        if new and (why := shortcuts.objection(path, old, new, by_exit_code=by_exit_code, tests=tests)):
+            raise Refused(f"{why} Mend the cause of the failure, or call give_up.")
+
+    def edited_tests(self, edits: Edits) -> list[str]:
+        state = Files(self.files.snapshot)
+        state.edits = edits
+        return [
+            path
+            for path in sorted(edits)
+            if self.protection.covers(path)
+            or shortcuts.changes_inline_tests(path, state.original_text(path), state.text(path))
+        ]
+
+
+@contextlib.contextmanager
+def opened(
+    options: RepairOptions, emit: Emit, cancel: threading.Event, redact: Callable[[str], str]
+) -> Iterator[Workspace]:
+    scrub, commands = Scrubber(redact), options.test_commands or [DEFAULT_COMMAND]
+    with contextlib.ExitStack() as stack:
+        try:
+            scratch = stack.enter_context(_scratch())
+            snapshot = Snapshot(options.project, scratch / "snapshot", scrub, lambda: check_cancel(cancel))
+            stack.callback(snapshot.close)
+            files, tools = Files(snapshot), find_toolchain(snapshot, options.python, options.test_commands)
+            runner = Runner(files, tools, scratch, scrub, options.timeout, cancel)
+            stack.callback(runner.close)
+            isolation = runner.environment.isolation
+            if options.require_confinement and isolation != "confined":
+                raise SetupError(f"Confinement is required, so no code was run. {runner.environment.advice}")
+            emit(SandboxReady(isolation=isolation, advice=runner.environment.advice))
+            _tell_of_the_copy(snapshot, tools, commands, emit)
+            protection = Protection(snapshot.files, commands, tools.libraries)
+            suites = Suites(commands, files, runner, protection, Faults(files, tools, isolation == "confined"), emit)
+        except OSError as error:
+            raise disk_error(error) from error
+        _tell_of_the_baseline(suites, emit)
+        yield Workspace(options, files, tools, protection, suites, runner.logs, scrub, isolation)
+
+
+def disk_error(error: OSError) -> SetupError:
+    return SetupError(
+        f"Cannot keep a copy of the project in {tempfile.gettempdir()}: {error.strerror}. "
+        "Free some space, or set TMPDIR to another folder."
+    )
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    """Its lock tells a later repair whether it was left by one that was killed."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/held"):
+        with contextlib.suppress(OSError, Timeout):
+            is_ours = os.name != "posix" or lock.parent.lstat().st_uid == os.getuid()
+            if is_ours and not lock.parent.is_symlink():
+                with FileLock(lock.with_name("lock"), timeout=0):
+                    remove_folder(str(lock.parent))
+    folder = Path(os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX)))
+    try:
+        with FileLock(folder / "lock"):
+            (folder / "held").touch()
+            yield folder
+    finally:
+        remove_folder(str(folder))
+
+
+def _tell_of_the_copy(snapshot: Snapshot, tools: Toolchain, commands: list[str], emit: Emit) -> None:
+    if any(path.endswith(".py") for path in snapshot.files) or commands == [DEFAULT_COMMAND]:
+        lent = "" if tools.has_pytest else " It has no pytest, so CodeFix lends its own."
+        emit(Notice(text=f"Python {tools.version} at {tools.python} ({tools.origin}).{lent}"))
+    if snapshot.left_out:
+        left_out = listed(sorted(snapshot.left_out))
+        emit(Notice(text=f"Left out of the copy, as private, unreadable or leading outside: {left_out}."))
+
+
+def _tell_of_the_baseline(suites: Suites, emit: Emit) -> None:
+    for report in suites.start.reports:
+        if report.finished:
+            settings = f"settings from {report.settings}" if report.settings else "no settings file"
+            emit(Notice(text=f"`{report.command}`: {settings}. The project's modules are imported from the copy."))
+        elif not report.began:
+            emit(Notice(text=f"`{report.command}` gives only an exit code, so single tests cannot be followed."))
+    if suites.flaky:
+        emit(
+            Notice(
+                text=f"Flaky in the unchanged project: {listed(sorted(key.name for key in suites.flaky))}.",
+                warning=True,
+            )
+        )
+    for fault in dict.fromkeys(suites.start.faults.values()) if not suites.start.only_the_environment_fails else ():
+        emit(Notice(text=fault, warning=True))

@@ -1,0 +1,68 @@
+"""Which of a project's files a model may never see, and the scrubbing of their contents from any other text."""
+
+import io
+import re
+from collections.abc import Callable
+
+from dotenv.parser import parse_stream
+
+PLACEHOLDERS = ("[secret]", "[key]")
+VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
+_SECRET_FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".azure", ".kube"})
+_ENVIRONMENT = re.compile(r"\.env(rc)?([._~-].*)?|.*\.env|\.flaskenv|\.dev\.vars")
+_PUBLIC = re.compile(r".*[._-](example|sample|template|dist)")
+_CREDENTIALS = re.compile(
+    r"[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|secrets?)|credentials(\.(json|toml|ya?ml))?"
+    r"|secrets?\.(json|toml|ya?ml|ini|txt)|.*\.(tfvars|tfstate)"
+)
+_KEY_FILE = re.compile(r"id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.*\.(key|p12|pfx|jks|keystore|ppk|kdbx)")
+_KEY_BLOCK = re.compile(
+    r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)((?:[\w\s+/=\\\"',:|-](?!----END)){20,20000})", re.ASCII
+)
+_TOKEN = re.compile(r"\b(?:gsk_|sk-(?:proj-|ant-)|gh[pousr]_|github_pat_|xox[abp]-|hf_|pypi-Ag)[\w-]{30,}", re.ASCII)
+_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|salt|dsn", re.I)
+_LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{12,}|\w+://[^/\s]*:[^/\s]+@.*")
+
+
+def is_private(path: str) -> bool:
+    """By its name alone. Such a file or folder is never copied."""
+    *folders, name = path.lower().split("/")
+    if (VERSION_CONTROL | _SECRET_FOLDERS).intersection((*folders, name)):
+        return True
+    return bool(_ENVIRONMENT.fullmatch(name) or _CREDENTIALS.fullmatch(name)) and not _PUBLIC.fullmatch(name)
+
+
+def is_key(path: str, content: bytes) -> bool:
+    name = path.lower().rpartition("/")[2]
+    if _KEY_FILE.fullmatch(name):
+        return True
+    return b"PRIVATE KEY" in content and bool(_KEY_BLOCK.search(content.decode("latin-1")))
+
+
+class Scrubber:
+    """Replaces what it has learnt from private files, and whatever has the form of a key. Line numbers stay."""
+
+    def __init__(self, redact: Callable[[str], str]) -> None:
+        self._redact = redact
+        self._known: dict[str, str] = {}
+
+    def learn(self, content: bytes) -> None:
+        text = content[:100_000].decode("utf-8-sig", "replace")
+        found = {line: "[secret]" for line in map(str.strip, text.splitlines()) if _LOOKS_RANDOM.fullmatch(line)}
+        pairs = [(pair.key, pair.value) for pair in parse_stream(io.StringIO(text)) if pair.key and pair.value]
+        for name, value in pairs + re.findall(r"""([\w-]+)["']?:[ \t]+["']?([^\s"',]+)""", text):
+            # A password such as "postgres" is also an ordinary word of the project's code.
+            is_plain_word = value.isalpha() and value.islower() and len(value) < 12
+            if _LOOKS_RANDOM.fullmatch(value) or (_SECRET_NAME.search(name) and len(value) >= 6 and not is_plain_word):
+                found |= {line: "[secret]" for line in value.splitlines() if len(line) >= 6}
+            elif _SECRET_NAME.search(name):
+                found[f"{name}={value}"] = f"{name}=[secret]"
+        self._known = dict(sorted((self._known | found).items(), key=lambda pair: -len(pair[0])))
+
+    def __call__(self, text: str) -> str:
+        text = self._redact(text)
+        if "PRIVATE KEY" in text:
+            text = _KEY_BLOCK.sub(lambda match: match[1] + re.sub(r"[^\n]+", "[secret]", match[2]), text)
+        for secret, placeholder in self._known.items():
+            text = text.replace(secret, placeholder)
+        return _TOKEN.sub("[secret]", text)

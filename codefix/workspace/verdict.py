@@ -1,0 +1,101 @@
+"""Puts the best state of a repair into a result, with what its evidence lacks."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterator
+
+from codefix.results import Evidence, Status, TestResult
+from codefix.text import counted, storable
+from codefix.workspace import shortcuts
+from codefix.workspace.briefing import listed
+from codefix.workspace.diffs import patch
+from codefix.workspace.files import Files, digest
+from codefix.workspace.opening import Workspace
+from codefix.workspace.records import Change, Repaired
+from codefix.workspace.suites import Standing, as_result
+
+
+def verdict(workspace: Workspace, best: Standing, *, ending: str, explanation: str, attempts: int) -> Repaired:
+    """`ending` says why the repair stopped, for when the tests do not all pass."""
+    state = Files(workspace.files.snapshot)
+    state.edits = best.edits
+    status, reason = _status(workspace, best, ending)
+    weaknesses = list(_weaknesses(workspace, best, state))
+    evidence = Evidence(strength="weak" if weaknesses else "strong", weaknesses=weaknesses)
+    return Repaired(
+        status=status,
+        reason=storable(workspace.scrub(reason)),
+        diff=patch(state, best.edits),
+        files={path: state.decoded(path)[0] for path in sorted(best.edits) if state.exists(path)},
+        explanation=storable(workspace.scrub(explanation)),
+        tests=_tests(workspace, best),
+        evidence=evidence if status == "passed" else None,
+        attempts=attempts,
+        isolation=workspace.isolation,
+        edited_tests=workspace.edited_tests(best.edits),
+        changes=[
+            Change(
+                path=path,
+                before=digest(state.original(path)),
+                after=None if new is None else base64.b64encode(new).decode(),
+            )
+            for path, new in sorted(best.edits.items())
+        ],
+    )
+
+
+def _status(workspace: Workspace, best: Standing, ending: str) -> tuple[Status, str]:
+    if not best.passing and not best.failing:
+        return "failed", "Every test is skipped, so nothing shows that the project works."
+    if best.failing:
+        failing = listed([key.name for key in best.failing], 3)
+        if gain := workspace.suites.gain(best):
+            return (
+                "partial",
+                f"{ending} {gain:,} more passing than at the start and none lost; still failing: {failing}.",
+            )
+        return "failed", f"{ending} Still failing: {failing}."
+    tests = sum(key.name != key.command for key in best.passing)
+    commands = [f"`{report.command}`" for report in best.reports if not report.began]
+    parts = [f"{counted(tests, 'test')} {'passes' if tests == 1 else 'pass'}"] * bool(tests)
+    parts += [f"{listed(commands)} {'succeeds' if len(commands) == 1 else 'succeed'}"] * bool(commands)
+    if skipped := len(best.marks) - len(best.passing):
+        parts.append(f"{skipped:,} {'is' if skipped == 1 else 'are'} skipped as the tests ask")
+    if not best.edits:
+        return "passed", f"Nothing to repair: {' and '.join(parts)}."
+    return "passed", f"With {counted(len(best.edits), 'file')} changed, {' and '.join(parts)}."
+
+
+def _tests(workspace: Workspace, best: Standing) -> list[TestResult]:
+    uses = Counter(key.name for key in best.marks)
+    found = []
+    for key, mark in best.marks.items():
+        result = as_result(workspace.scrub(key.name if uses[key.name] == 1 else f"{key.name} ({key.command})"), mark)
+        note = best.faults.get(key) or ("Flaky in the unchanged project." if key in workspace.suites.flaky else "")
+        found.append(result.model_copy(update={"detail": f"{note}\n{mark.detail}".strip()}) if note else result)
+    return found
+
+
+def _weaknesses(workspace: Workspace, best: Standing, state: Files) -> Iterator[str]:
+    suites = workspace.suites
+    for report in best.reports:
+        if not report.began:
+            yield f"`{report.command}` gives only an exit code, so nothing proves that each of its tests ran."
+            if workspace.isolation != "confined":
+                yield f"Without confinement, nothing proves that `{report.command}` used the copy of the project."
+    if suites.flaky:
+        yield f"Flaky at the start, so a pass may be luck: {listed(sorted(key.name for key in suites.flaky))}."
+    if edited := workspace.edited_tests(best.edits):
+        yield f"Tests or their configuration were changed: {listed(edited)}."
+    start = suites.start.marks
+    skips = [key for key, mark in best.marks.items() if mark.outcome == "skipped"]
+    if unseen := [key.name for key in skips if key not in start or start[key].outcome != "skipped"]:
+        yield f"Skipped now, and the baseline could not show whether they were before: {listed(unseen, 3)}."
+    code = [path for path in sorted(best.edits) if path.endswith(".py") and state.exists(path)]
+    if all(report.finished for report in best.reports):
+        imported = set().union(*(report.imported for report in best.reports))
+        if unused := [path for path in code if path not in imported and path not in edited]:
+            yield f"Changed, but not imported by pytest's own process: {listed(unused)}."
+    for path in code:
+        if shortcuts.looks_at_its_caller(state.original_text(path), state.text(path)):
+            yield f"The change to {path} looks at who calls it, which could tell tests from real use."
