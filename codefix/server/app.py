@@ -31,6 +31,7 @@ def create_app(service: Service, access: Access) -> FastAPI:
     )
     app.state.service = service
     app.get("/health", responses={400: documented("foreign_request")[400] | {"model": Error}})(health)
+    app.head("/health", include_in_schema=False)(health)
     # This only describes the token. The guard checks it, before a body is read.
     token = Depends(HTTPBearer(auto_error=False, description="CODEFIX_TOKEN, if set."))
     for router in _ROUTERS:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
 
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
@@ -46,6 +46,12 @@ class JobRequest(Body):
     tests: str | None = Field(None, description="The source of your own test file, which imports from solution.")
     max_iterations: int = Field(DEFAULT_ATTEMPTS, ge=1, le=MAX_ITERATIONS, description="Solutions to try.")
     quick: bool = Field(False, description="No second solution and no mutants.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, body: object) -> object:
+        """Many clients send every field that they know."""
+        return {name: value for name, value in body.items() if value is not None} if isinstance(body, dict) else body
 
 
 class FixRequest(JobRequest):

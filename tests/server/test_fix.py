@@ -22,7 +22,8 @@ def test_a_fix_answers_the_result_and_leaves_nothing_behind(serve, client):
 
 def test_only_code_is_required(serve, client):
     serve(code=[block("if 1 == 1:\n    print('é')")])
-    result = client.post("/agent/fix", json={"code": "if 1 = 1:\n    print('é')\n"}).json()
+    nulls = dict.fromkeys(["language", "error", "test_cases", "tests", "max_iterations", "timeout", "quick"])
+    result = client.post("/agent/fix", json={"code": "if 1 = 1:\n    print('é')\n", **nulls}).json()
     assert (result["status"], result["code"]) == ("fixed", "if 1 == 1:\n    print('é')\n")
 
 
@@ -95,3 +96,17 @@ def test_a_caller_who_hangs_up_cancels_the_fix(serve, connect):
         assert status_of(client, behind) == "queued"
     assert ending(client, behind)["status"] == "passed"
     assert [request.step for request in model.requests] == ["analyze_error", "analyze_error", "generate_code"]
+
+
+def test_a_caller_who_hangs_up_in_the_queue_gives_the_place_back(serve, connect):
+    def full():
+        return client.post("/agent/fix", json={"code": " "}).status_code == 429
+
+    model = serve(diagnosis=[Silence()])
+    client = connect(running=1, queued=2)
+    ahead, _ = start(client), start(client)
+    body = json.dumps(FIX).encode()
+    with raw_post(client, f"Content-Length: {len(body)}", body), raw_post(client, f"Content-Length: {len(body)}", body):
+        wait_for(lambda: model.requests and full())  # two callers, since the question itself takes a place
+    wait_for(lambda: not full())
+    assert (status_of(client, ahead), len(model.requests)) == ("running", 1)

@@ -92,13 +92,12 @@ def test_a_body_may_have_a_byte_order_mark_and_come_in_chunks(serve, client):
     assert client.post("/agent/fix", content=iter([body[:2], body[2:]]), headers=headers).json()["status"] == "fixed"
 
 
-_SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
+_TEXT = st.text('a"\\\n\0é\U0001f600')
+_SCALARS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | _TEXT
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
-@given(
-    st.recursive(_SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner), max_leaves=8), st.binary()
-)
+@given(st.recursive(_SCALARS, lambda inner: st.lists(inner) | st.dictionaries(_TEXT, inner), max_leaves=8), st.binary())
 def test_any_json_is_taken_and_any_damage_is_at_worst_refused(value, noise):
     body = json.dumps(value).encode()
     bodies.check_json(body)

@@ -52,7 +52,7 @@ def test_both_routes_share_one_queue_and_a_queued_run_can_be_cancelled(serve, co
     for path, body in (("/agent/fix", FIX), ("/runs", {"job": "fix", **FIX})):
         refusal(response := client.post(path, json=body), 429, "busy")
         assert int(response.headers["Retry-After"]) > 0
-    assert client.get("/health").status_code == 200
+    assert client.get("/health").status_code == client.head("/health").status_code == 200
 
     for run_id in dropped:
         client.post(f"/runs/{run_id}/cancel")
