@@ -1,12 +1,14 @@
 import json
 import os
+import select
 from pathlib import Path
 
 from codefix import api
 from codefix.results import Result
 from tests.model_server import KEY, Silence
+from tests.nodes import needs_node
 from tests.scripts import adder, block, wait_for
-from tests.server.support import BROKEN, FIX, FIXED, ending, raw_post, refusal, start, status_of
+from tests.server.support import BROKEN, FIX, FIXED, PATIENCE, ending, raw_post, refusal, start, status_of
 
 
 def test_a_fix_answers_the_result_and_leaves_nothing_behind(serve, client):
@@ -99,14 +101,21 @@ def test_a_caller_who_hangs_up_cancels_the_fix(serve, connect):
 
 
 def test_a_caller_who_hangs_up_in_the_queue_gives_the_place_back(serve, connect):
-    def full():
-        return client.post("/agent/fix", json={"code": " "}).status_code == 429
-
     model = serve(diagnosis=[Silence()])
-    client = connect(running=1, queued=2)
-    ahead, _ = start(client), start(client)
-    body = json.dumps(FIX).encode()
-    with raw_post(client, f"Content-Length: {len(body)}", body), raw_post(client, f"Content-Length: {len(body)}", body):
-        wait_for(lambda: model.requests and full())  # two callers, since the question itself takes a place
-    wait_for(lambda: not full())
+    client = connect(running=1, queued=1)
+    ahead, body = start(client), json.dumps(FIX).encode()
+    length = f"Content-Length: {len(body)}"
+    with raw_post(client, length, body) as one, raw_post(client, length, body) as other:
+        [refused] = select.select([one, other], [], [], PATIENCE)[0]  # so the second is in the queue
+        assert b" 429 " in refused.recv(100)
+    wait_for(lambda: model.requests and client.post("/agent/fix", json={"code": " "}).status_code == 422)
     assert (status_of(client, ahead), len(model.requests)) == ("running", 1)
+
+
+@needs_node
+def test_javascript_is_fixed_too(serve, client):
+    broken = "function add(a, b) {\n  return a - b;\n}\n"
+    serve(code=[f"```javascript\n{broken.replace('-', '+')}```"])
+    result = client.post("/agent/fix", json={**FIX, "code": broken, "language": "javascript"}).json()
+    assert (result["status"], result["code"]) == ("fixed", broken.replace("-", "+"))
+    assert "+++ b/solution.js" in result["diff"]
