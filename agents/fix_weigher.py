@@ -56,6 +56,8 @@ def _weaknesses(state: State, services: Services) -> list[str]:
     original, found = state["attempts"][0], []
     if not state["vouching"]:
         found.append("No case checks an answer, so all that is known is that the code runs cleanly.")
+    elif bare := sum(case.expected is None and case.stdout is None for case in job.cases):
+        found.append(f"The output is not checked for {counted(bare, 'case')} with no stdout.")
     if services.files.generated in state["test_files"]:
         found.append("The reported error is covered only by a generated test. Check that it expects what you do.")
     seen = " ".join([original["error"], *(check["detail"] for check in failures(original))])

@@ -24,7 +24,7 @@ LOADS_FILE = "import case_support\n\ncase_support.load()\n"
 
 _RAISES = re.compile(r"(?s)(?P<says>(?i:raises?|throws?)\s+)?(?:\w+\.)*(?P<name>\w+)(?:\s*:\s*(?P<message>.*))?")
 _WORDS = {"true": True, "false": False, "null": None}
-CURLY = "‘’“”"
+_CURLY = "‘’“”"
 
 
 class Unreadable(Exception):
@@ -86,14 +86,22 @@ def _as_text(name: str, value: object) -> str:
     return text
 
 
+def no_expression(text: str, language: str) -> Unreadable:
+    hint = "Write a call such as add(1, 2)."
+    if set(_CURLY) & set(text):
+        hint = "Use straight quotes."
+    elif set("\u00a0\u200b\u202f") & set(text):
+        hint = "It holds a non-breaking or invisible space: type it anew."
+    return Unreadable(f"has the input {shorten(text, 60)!r}, which is not a {language} expression. {hint}")
+
+
 def check_python(case: Case, code: str) -> None:
     if case.input is None:
         return
     shown = shorten(case.input, 60)
     tree = parse(case.input)
     if not tree or not tree.body or not isinstance(last := tree.body[-1], ast.Expr):
-        hint = "Use straight quotes." if set(CURLY) & set(case.input) else "Write a call such as add(1, 2)."
-        raise Unreadable(f"has the input {shown!r}, which is not a Python expression. {hint}")
+        raise no_expression(case.input, "Python")
     words = set(re.findall(r"\w+", code))
     names = names_read(tree) - names_bound(tree)
     foreign = sorted(name for name in names - words if not hasattr(builtins, name))
@@ -145,6 +153,6 @@ def expected_value(text: str) -> object:
     unbalanced = sum(map(text.count, "([{")) != sum(map(text.count, ")]}"))
     if (text.startswith(("[", "(", "{")) and unbalanced) or (text[:1] in ("'", '"') and text.count(text[0]) % 2):
         raise Unreadable(f"expects {shown!r}, where a bracket or a quote is left open. Close it, or quote the whole.")
-    if text[:1] in tuple(CURLY) or (text.startswith(("[", "{")) and set(CURLY) & set(text)):
+    if text[:1] in tuple(_CURLY) or (text.startswith(("[", "{")) and set(_CURLY) & set(text)):
         raise Unreadable(f"expects {shown!r}, with curly quotes. Use straight ones.")
     return NOT_LITERAL

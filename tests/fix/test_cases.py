@@ -86,11 +86,17 @@ def test_the_output_of_a_script(serve):
     assert verdicts(script, [*rows, {"input": "show(4)", "stdout": 4}]) == [*cases.values(), True]
 
 
+def test_a_case_with_no_stdout_among_others_is_called_a_weakness():
+    result = codefix.fix("print(input())\n", cases=[{"stdin": "1", "stdout": "1"}, {"stdin": "2"}], quick=True)
+    assert "The output is not checked for 1 case with no stdout." in result.evidence.weaknesses
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
         ({"input": "same(1", "expected": "1"}, "not a Python expression"),
         ({"input": "same(“a”)", "expected": "a"}, "straight quotes"),
+        ({"input": "same(1,\u00a02)", "expected": "1"}, "non-breaking"),
         ({"input": "1, 2", "expected": "3"}, "calls nothing"),
         ({"input": "multiply(1, 2)", "expected": "2"}, "multiply"),
         ({"input": "print(same(1))", "expected": "1"}, "print"),

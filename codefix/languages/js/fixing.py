@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from codefix.evidence.syntax import NOT_LITERAL
 from codefix.fixing import merging
-from codefix.fixing.cases import CURLY, Unreadable, expected_value
+from codefix.fixing.cases import Unreadable, expected_value, no_expression
 from codefix.fixing.lines import Dialect, Part, read_parts
 from codefix.jobs import Case, FixJob
 from codefix.languages.js import guards, modules, replies, syntax
@@ -70,8 +70,7 @@ class Fixing:
             return
         shown, last = shorten(case.input, 60), _last_expression(case.input)
         if last is None:
-            hint = "Use straight quotes." if set(CURLY) & set(case.input) else "Write a call such as add(1, 2)."
-            raise Unreadable(f"has the input {shown!r}, which is not a JavaScript expression. {hint}")
+            raise no_expression(case.input, "JavaScript")
         root, words = parse(_as_program(case.input)), set(re.findall(r"[\w$]+", code))
         names = syntax.names_in(root) - syntax.bound_anywhere(root)
         foreign = sorted(
