@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from codefix.events import Purpose
-from codefix.text import counted, printable
+from codefix.events import Purpose, attempt_name
+from codefix.jobs import Job
+from codefix.text import MARK, counted, plain, printable
 from codefix.web import panels
 from codefix.web.markup import heading, hint, output, tag
 from codefix.web.view import Attempt, tally
@@ -18,44 +19,49 @@ _PURPOSES: dict[Purpose, str] = {
 }
 
 
-def show_attempt(attempt: Attempt, expanded: bool) -> None:
+def show_attempt(attempt: Attempt, job: Job, expanded: bool) -> None:
     with st.expander(_label(attempt), expanded=expanded, key=f"attempt-{attempt.number}"):
         code, outcome = st.columns([3, 2], gap="medium")
         with code:
-            _show_code(attempt)
+            _show_code(attempt, job.language)
         with outcome:
-            st.html(tag("div.cf-outcome", *_outcome(attempt)))
+            st.html(tag("div.cf-outcome", *_outcome(attempt, job)))
         if attempt.diagnosis:
             st.html(panels.diagnosis(attempt, attempt.diagnosis))
 
 
+def show_diff(diff: str) -> None:
+    st.code(printable(plain(diff).replace(MARK, "")), "diff")
+
+
 def _label(attempt: Attempt) -> str:
-    label = f"**Attempt {attempt.number}** · {_PURPOSES[attempt.purpose]}"
-    if attempt.repeat_of:
-        return f"{label} · :orange[same as attempt {attempt.repeat_of}]"
+    label = f"**{attempt_name(attempt.number).capitalize()}** · {_PURPOSES[attempt.purpose]}"
+    if attempt.repeat_of is not None:
+        return f"{label} · :orange[same as {attempt_name(attempt.repeat_of)}]"
     if attempt.error:
-        return f"{label} · :red[not fit to test]"
+        return f"{label} · :red[{'not fit to test' if attempt.number else 'does not run'}]"
     if attempt.tests:
         passed, total = tally(attempt.tests)
         return f"{label} · :{'green' if passed == total else 'red'}[{passed} of {counted(total, 'test')} passed]"
     return label
 
 
-def _show_code(attempt: Attempt) -> None:
+def _show_code(attempt: Attempt, language: str) -> None:
     if attempt.diff:
         changes, whole = st.tabs(["Changes", "Whole code"])
-        changes.code(printable(attempt.diff), "diff")
-        whole.code(printable(attempt.code), line_numbers=True)
+        with changes:
+            show_diff(attempt.diff)
+        whole.code(printable(attempt.code), language, line_numbers=True)
     else:
-        st.code(printable(attempt.code), line_numbers=True)
+        st.code(printable(attempt.code), language, line_numbers=True)
 
 
-def _outcome(attempt: Attempt) -> list[str]:
+def _outcome(attempt: Attempt, job: Job) -> list[str]:
     parts: list[str] = []
-    if attempt.repeat_of:
-        parts.append(hint(f"The model repeated attempt {attempt.repeat_of}, so the code was not run again."))
+    if attempt.repeat_of is not None:
+        parts.append(hint(f"The model repeated {attempt_name(attempt.repeat_of)}, so the code was not run again."))
     if attempt.tests:
-        parts.append(panels.outcome_rows(attempt.tests))
+        parts.append(panels.outcome_rows(attempt.tests, job))
     for title, text in (
         ("What went wrong", attempt.error),
         ("Printed on loading", attempt.printed_on_import),

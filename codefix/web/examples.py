@@ -1,6 +1,8 @@
-"""The tasks that the page offers one click away. Nothing else in the product knows them."""
+"""The tasks and the broken code that the page offers one click away. Nothing else in the product knows them."""
 
 from dataclasses import dataclass
+
+from codefix.jobs import Case
 
 
 @dataclass(frozen=True)
@@ -77,5 +79,51 @@ EXAMPLES = (
         "Write evaluate(expression), which computes an arithmetic expression given as a string. It has to handle "
         "+, -, *, / and parentheses with the usual precedence. Do not use eval().\n"
         'Example: "2*(3+4)" → 14',
+    ),
+)
+
+
+@dataclass(frozen=True)
+class BrokenExample:
+    name: str
+    code: str
+    cases: tuple[Case, ...] = ()
+    error: str = ""
+
+
+BROKEN_EXAMPLES = (
+    BrokenExample(
+        "wrong answer",
+        "def median(values):\n"
+        '    """The middle value, or the mean of the two middle ones."""\n'
+        "    ordered = sorted(values)\n"
+        "    middle = len(ordered) // 2\n"
+        "    if len(ordered) % 2:\n"
+        "        return ordered[middle]\n"
+        "    return (ordered[middle] + ordered[middle + 1]) / 2\n",
+        (
+            Case(input="median([3, 1, 2])", expected="2"),
+            Case(input="median([4, 1, 3, 2])", expected="2.5"),
+            Case(input="median([10, 20])", expected="15"),
+        ),
+    ),
+    BrokenExample(
+        "crash",
+        "def count_words(text):\n"
+        '    """How often each word occurs, whatever its case."""\n'
+        "    counts = {}\n"
+        "    for word in text.lower().split():\n"
+        "        counts[word] += 1\n"
+        "    return counts\n",
+        (
+            Case(input='count_words("To be or to go")', expected='{"to": 2, "be": 1, "or": 1, "go": 1}'),
+            Case(input='count_words("")', expected="{}"),
+        ),
+        "KeyError: 'to'",
+    ),
+    BrokenExample(
+        "script",
+        'width = input("Width: ")\nheight = input("Height: ")\nprint("Area:", width * height)\n',
+        (Case(stdin="3\n4", stdout="Area: 12"), Case(stdin="7\n5", stdout="Area: 35")),
     ),
 )

@@ -1,12 +1,14 @@
 """Lays out the page. Streamlit runs `main` again on every click; runs live outside it, in the workbench."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
 
 from codefix import api, jobs
 from codefix.errors import CodeFixError, InputError
-from codefix.web import panels, task_form
+from codefix.web import choices, fix_form, panels, task_form
 from codefix.web.actions import open_run_id
 from codefix.web.history import show_history
 from codefix.web.markup import hint, note, tag
@@ -20,6 +22,30 @@ _ICON = (
 )
 
 
+@dataclass(frozen=True)
+class _View:
+    job: str
+    show_form: Callable[[api.Workbench, jobs.Run | None], None]
+    nodes: panels.Nodes
+    story: str
+
+
+_VIEWS = {
+    "Write": _View(
+        "write",
+        task_form.show,
+        panels.WRITE_NODES,
+        "CodeFix writes tests first, then code. It runs both, diagnoses what fails and tries again.",
+    ),
+    "Fix": _View(
+        "fix",
+        fix_form.show,
+        panels.FIX_NODES,
+        "CodeFix runs your code, changes as little as it can, and proves the fix against your cases.",
+    ),
+}
+
+
 @st.cache_resource(show_spinner=False)
 def _workbench() -> api.Workbench:
     return api.Workbench()
@@ -28,7 +54,7 @@ def _workbench() -> api.Workbench:
 def main() -> None:
     st.set_page_config(page_title="CodeFix", page_icon=_ICON, layout="wide")
     st.html(_STYLE)
-    slogan = tag("p", "Describe it. Get tested code, and the evidence that it works.")
+    slogan = tag("p", "Tested code, and the evidence that it works.")
     st.html(tag("header.cf-brand", tag("span.cf-logo"), tag("h1", "Code", tag("em", "Fix")), slogan))
     try:
         _show(_workbench())
@@ -38,19 +64,32 @@ def main() -> None:
 
 def _show(bench: api.Workbench) -> None:
     run, problem = _find_open_run(bench)
-    task_form.fill_once(bench, run)
+    choices.fill_once(bench, run)
     with st.sidebar:
-        task_form.show_limits()
+        choices.show_limits()
         show_history(bench)
-    task_form.show_task_form(bench)
-    task_form.show_examples()
+    view = _show_views(bench, run)
     if run:
         show_run(bench, run)
     elif problem:
         st.html(note(problem, "bad"))
     else:
-        story = "CodeFix writes tests first, then code. It runs both, diagnoses what fails and tries again."
-        st.html(tag("div.cf-welcome", panels.pipeline(None, set()), hint(story)))
+        st.html(tag("div.cf-welcome", panels.pipeline(view.nodes, None, set()), hint(view.story)))
+
+
+def _show_views(bench: api.Workbench, run: jobs.Run | None) -> _View:
+    """A view is drawn from its first visit on, hidden or not: a form that left the page would lose what was typed."""
+    first = next((name for name, view in _VIEWS.items() if run and run.job.job == view.job), "Write")
+    default = st.session_state.setdefault("first_view", first)
+    tabs = dict(zip(_VIEWS, st.tabs(list(_VIEWS), default=default, key="views", on_change="rerun"), strict=True))
+    current = next((name for name, tab in tabs.items() if tab.open), default)
+    visited = st.session_state.setdefault("visited_views", set())
+    visited.add(current)
+    for name, tab in tabs.items():
+        if name in visited:
+            with tab:
+                _VIEWS[name].show_form(bench, run)
+    return _VIEWS[current]
 
 
 def _find_open_run(bench: api.Workbench) -> tuple[jobs.Run | None, str]:

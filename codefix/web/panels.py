@@ -3,17 +3,27 @@
 import math
 from collections.abc import Sequence
 
-from codefix import events
+from codefix import events, jobs
 from codefix.results import Outcome, TestResult
 from codefix.web.markup import Html, Tone, bar, chip, heading, note, numbered_line, output, tag
-from codefix.web.view import Attempt, RunView
+from codefix.web.view import Attempt, RunView, case_of
 
-NODES: dict[events.Node, tuple[str, str]] = {
+#: Each step's title, and a few words under it.
+Nodes = dict[events.Node, tuple[str, str]]
+
+WRITE_NODES: Nodes = {
     "generate_tests": ("Write tests", "before any code"),
     "generate_code": ("Write code", "draft or repair"),
     "execute_code": ("Execute", "does it load?"),
     "run_tests": ("Test", "one verdict each"),
     "analyze_error": ("Diagnose", "then try again"),
+    "weigh_evidence": ("Weigh evidence", "how sure is it?"),
+}
+FIX_NODES: Nodes = {
+    "execute_code": ("Execute", "does it run?"),
+    "run_tests": ("Test", "one verdict each"),
+    "analyze_error": ("Diagnose", "what is at fault?"),
+    "generate_code": ("Change code", "as little as it can"),
     "weigh_evidence": ("Weigh evidence", "how sure is it?"),
 }
 _OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
@@ -25,13 +35,22 @@ _OUTCOMES: dict[Outcome, tuple[str, Tone]] = {
 }
 
 
-def pipeline(active: events.Node | None, visited: set[events.Node]) -> Html:
-    nodes = []
-    for node, (title, subtitle) in NODES.items():
+def nodes_of(job: jobs.Job) -> Nodes:
+    if not isinstance(job, jobs.FixJob):
+        return WRITE_NODES
+    return {**FIX_NODES, "generate_tests": ("Reproduce", "if every test passes")} if job.error else FIX_NODES
+
+
+def pipeline(nodes: Nodes, active: events.Node | None, visited: set[events.Node]) -> Html:
+    boxes = []
+    for node, (title, subtitle) in nodes.items():
         state = "active" if node == active else "visited" if node in visited else "idle"
         text = tag("strong", title), tag("small", subtitle)
-        nodes.append(tag(f"div.cf-node.{node}.{state}", *text, aria_current="step" if node == active else "false"))
-    return tag("div.cf-pipeline", *nodes, tag("div.cf-loop"), role="group", aria_label="Pipeline")
+        boxes.append(tag(f"div.cf-node.{node}.{state}", *text, aria_current="step" if node == active else "false"))
+    if nodes is WRITE_NODES:
+        return tag("div.cf-pipeline", *boxes, tag("div.cf-loop"), role="group", aria_label="Pipeline")
+    entry = tag("div.cf-node.entry", tag("strong", "Your code"), tag("small", "run first, as it is"))
+    return tag("div.cf-pipeline.fix", entry, *boxes, role="group", aria_label="Pipeline")
 
 
 def setup_chips(view: RunView, requested_model: str) -> list[Html]:
@@ -53,9 +72,9 @@ def notices(view: RunView) -> list[Html]:
     return notes
 
 
-def activity(view: RunView) -> Html:
+def activity(view: RunView, nodes: Nodes = WRITE_NODES) -> Html:
     """What a live run is doing at this moment."""
-    title = NODES[view.node][0] if view.node else "Getting ready"
+    title = nodes[view.node][0] if view.node in nodes else "Getting ready"
     match view.delay:
         case events.Progress(label=label, done=done, total=total):
             amount = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total else f"{done / 1e6:,.0f} MB"
@@ -67,11 +86,13 @@ def activity(view: RunView) -> Html:
     return tag("div.cf-activity", heading(title), body)
 
 
-def outcome_rows(tests: Sequence[TestResult]) -> Html:
+def outcome_rows(tests: Sequence[TestResult], job: jobs.Job | None = None) -> Html:
     rows = []
     for test in tests:
         label, tone = _OUTCOMES[test.outcome]
-        summary = tag("div", chip(label, tone), tag("code", test.name), tag(f"small.{test.origin}", test.origin))
+        case = case_of(test.name, job)
+        name = tag("code", test.name, tag("span", case) if case else "")
+        summary = tag("div", chip(label, tone), name, tag(f"small.{test.origin}", test.origin))
         rows.append(tag("li", summary, output(test.detail) if test.detail else ""))
     return tag("ul.cf-tests", *rows)
 
@@ -84,7 +105,7 @@ def diagnosis(attempt: Attempt, found: events.Diagnosed) -> Html:
 
 def log_matches(matches: Sequence[tuple[int, int, str]]) -> Html:
     rows = [
-        tag("div.cf-line", tag("span", f"attempt {attempt}, line {number}"), tag("code", line))
+        tag("div.cf-line", tag("span", f"{events.attempt_name(attempt)}, line {number}"), tag("code", line))
         for attempt, number, line in matches
     ]
     return tag("div.cf-matches", *rows)

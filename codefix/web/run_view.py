@@ -6,13 +6,13 @@ import streamlit as st
 
 from codefix import api, jobs
 from codefix.errors import CodeFixError
-from codefix.results import Result
 from codefix.text import printable
-from codefix.web import panels, verdict
-from codefix.web.actions import guarded, open_run, open_run_id, show_refusal
+from codefix.web import panels
+from codefix.web.actions import guarded, open_run_id, show_refusal
 from codefix.web.attempts import show_attempt
 from codefix.web.markup import STATUS_TONES, chip, heading, hint, note, tag
-from codefix.web.view import RunView
+from codefix.web.result_view import show_result
+from codefix.web.view import RunView, title_of
 
 #: A run in review is watched too, because another tab can approve or stop it.
 POLL_SECONDS = {"running": 0.4, "review": 2.0}
@@ -48,30 +48,31 @@ def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
     # Each part has a container of its own. A widget that moved would lose its state as the run goes on.
     _show_header(bench, run, view)
     with st.container(key="stage"):
-        st.html(panels.pipeline(view.node if run.state == "running" else None, view.visited))
+        nodes = panels.nodes_of(run.job)
+        st.html(panels.pipeline(nodes, view.node if run.state == "running" else None, view.visited))
         with st.container(key=f"stage-{run.state}"):
             if run.state == "running":
-                st.html(panels.activity(view))
+                st.html(panels.activity(view, nodes))
             elif run.state == "review":
                 _show_review(bench, run.id, view.review)
             elif run.result:
-                _show_result(bench, run.id, run.result)
+                show_result(bench, run, run.result, view)
             else:
                 st.html(note("The process behind this run ended early. Resume goes on from its last step.", "warn"))
     with st.container(key="steps", gap="xsmall"):
         if view.tests or view.attempts:
             st.html(heading("Step by step"))
         with st.container():
-            _show_test_files(view)
+            _show_test_files(view, run.job.language)
         for attempt in list(view.attempts.values()):
-            show_attempt(attempt, expanded=st.session_state["watched"])
+            show_attempt(attempt, run.job, expanded=st.session_state["watched"])
     if view.attempts:
         _show_log_search(bench, run.id)
 
 
 def _show_header(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
     with st.container(key="header", gap="xsmall"):
-        st.html(tag("p.cf-task", run.job.task))
+        st.html(tag("p.cf-task", title_of(run.job)))
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             chips = [chip(run.status, STATUS_TONES[run.status]), *panels.setup_chips(view, run.job.model)]
             links = [tag("a", f"#{run.id}", href=f"?run={run.id}", title="This run's address")]
@@ -97,47 +98,7 @@ def _show_review(bench: api.Workbench, run_id: str, source: str) -> None:
     show_refusal("review")
 
 
-def _show_result(bench: api.Workbench, run_id: str, result: Result) -> None:
-    st.html(verdict.banner(result))
-    if not result.code:
-        return
-    st.html(verdict.evidence(result))
-    code, tests = st.columns([3, 2], gap="medium")
-    with code, st.container(key="solution", gap="xsmall"):
-        st.html(heading("Code" if result.status == "passed" else "Best attempt"))
-        st.code(result.code, line_numbers=True)
-        with st.container(horizontal=True, gap="xsmall"):
-            for name, source in result.files.items():
-                _download(name, source)
-    with tests, st.container(gap="xsmall"):
-        st.html(heading("Tests"))
-        st.html(panels.outcome_rows(result.tests) if result.tests else hint("No test ran on this code."))
-    _show_follow_up(bench, run_id)
-
-
-def _download(name: str, source: str) -> None:
-    # A label is read as Markdown, which leaves a code span as it is.
-    label = "".join(character if character.isalnum() or character in "._-/" else "_" for character in name)
-    st.download_button(f"Download `{label}`", source, name, "text/x-python", key=f"download-{name}", on_click="ignore")
-
-
-def _show_follow_up(bench: api.Workbench, run_id: str) -> None:
-    key = f"answer-{run_id}"
-
-    def follow_up() -> None:
-        # The same answer leads to the same run, so a double click starts only one.
-        started, answer = st.session_state.setdefault(f"follow-ups-{run_id}", {}), st.session_state[key]
-        if answer not in started:
-            started[answer] = bench.follow_up(run_id, answer)
-        open_run(started[answer])
-
-    with st.form(f"follow-up-{run_id}", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Not quite right? Say what to change", key=key, placeholder="Also handle None")
-        st.form_submit_button("Continue", on_click=guarded("follow-up", follow_up))
-    show_refusal("follow-up")
-
-
-def _show_test_files(view: RunView) -> None:
+def _show_test_files(view: RunView, language: str) -> None:
     if not view.tests:
         return
     with st.expander("Test files", key="test-files"):
@@ -145,7 +106,7 @@ def _show_test_files(view: RunView) -> None:
             st.html(note(remark))
         for name, source in view.tests.files.items():
             st.html(hint(name))
-            st.code(printable(source), line_numbers=True)
+            st.code(printable(source), language, line_numbers=True)
 
 
 def _show_log_search(bench: api.Workbench, run_id: str) -> None:

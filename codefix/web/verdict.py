@@ -1,6 +1,8 @@
 """A result as HTML: the verdict, what it cost, and the evidence behind it."""
 
-from codefix.results import Disagreement, Evidence, Result, Survivor
+import re
+
+from codefix.results import Disagreement, Evidence, Result, Survivor, TestResult
 from codefix.text import counted
 from codefix.web.markup import STATUS_TONES, Html, bar, chip, heading, hint, tag
 from codefix.web.view import tally
@@ -40,8 +42,13 @@ def cost(usd: float | None) -> str:
     return "< $0.0001" if usd < 0.0001 else f"${usd:.4f}"
 
 
-def evidence(result: Result) -> Html:
-    """Figures first, then everything that should lower one's trust."""
+def explanation(result: Result) -> Html:
+    pieces = re.split(r"`([^`]+)`", result.explanation)
+    return tag("p.cf-explanation", *(tag("code", piece) if at % 2 else piece for at, piece in enumerate(pieces)))
+
+
+def evidence(result: Result, before: list[TestResult] | None = None) -> Html:
+    """Figures first, then everything that should lower one's trust. `before` is the original's run, in a fix."""
     findings = {"Tests set aside": [_set_aside(t.name, t.detail) for t in result.tests if t.outcome == "set_aside"]}
     rules = ""
     if found := result.evidence:
@@ -54,7 +61,8 @@ def evidence(result: Result) -> Html:
         if found.constraints:
             rules = hint(f"Rules checked: {'; '.join(found.constraints)}")
     boxes = [tag("div.cf-finding", heading(title), tag("ul", *rows)) for title, rows in findings.items() if rows]
-    return tag("div.cf-evidence", tag("div.cf-tiles", *_tiles(result)), tag("div.cf-findings", *boxes), rules)
+    tiles = _tiles(result) if before is None else _fix_tiles(result, before)
+    return tag("div.cf-evidence", tag("div.cf-tiles", *tiles), tag("div.cf-findings", *boxes), rules)
 
 
 def _tiles(result: Result) -> list[Html]:
@@ -70,6 +78,20 @@ def _tiles(result: Result) -> list[Html]:
         if total < len(tests):
             caption = f"{len(tests) - total} more set aside"
         tiles.append(_tile(title, f"{passed} of {total}" if total else "none", caption, passed, total))
+    return tiles + ([*_strength_tiles(found), _second_solution(found)] if (found := result.evidence) else [])
+
+
+def _fix_tiles(result: Result, before: list[TestResult]) -> list[Html]:
+    if not result.tests:
+        return []
+    passed, total = tally(result.tests)
+    at_first = tally(before)[0]
+    generated = sum(test.origin == "generated" for test in result.tests)
+    source = f"{generated} written by the model" if generated else "your cases and tests"
+    tiles = [
+        _tile("Passed before", f"{at_first} of {total}", "your code as it was", at_first, total),
+        _tile("Pass now", f"{passed} of {total}", source, passed, total),
+    ]
     return tiles + (_strength_tiles(result.evidence) if result.evidence else [])
 
 
@@ -84,14 +106,16 @@ def _strength_tiles(found: Evidence) -> list[Html]:
         coverage = _tile("Lines covered", f"{percent}%", caption, percent, 100)
     killed = f"{found.mutants_killed} of {found.mutants}" if found.mutants else "none tried"
     mutants = _tile("Mutants killed", killed, "deliberate breaks caught", found.mutants_killed, found.mutants)
+    return [coverage, mutants]
+
+
+def _second_solution(found: Evidence) -> Html:
     agreed, differing = found.agreed_inputs, len(found.disagreements)
     if differing:
-        second = _tile("Second solution", "differs", f"agrees on {counted(agreed, 'other input')}", 0, 1)
-    elif agreed:
-        second = _tile("Second solution", "agrees", f"on {counted(agreed, 'input')}", 1, 1)
-    else:
-        second = _tile("Second solution", "not compared", "none, the same code, or no inputs")
-    return [coverage, mutants, second]
+        return _tile("Second solution", "differs", f"agrees on {counted(agreed, 'other input')}", 0, 1)
+    if agreed:
+        return _tile("Second solution", "agrees", f"on {counted(agreed, 'input')}", 1, 1)
+    return _tile("Second solution", "not compared", "none, the same code, or no inputs")
 
 
 def _tile(title: str, value: str, caption: str, done: int = 0, total: int = 0) -> Html:

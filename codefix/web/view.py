@@ -1,11 +1,13 @@
 """Folds a run's events into what the page shows. It does not know Streamlit."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from codefix import events
+from codefix import events, jobs
 from codefix.results import TestResult
+from codefix.text import plain, shorten
 
 REPAIRS = ("after_crash", "after_failure")
 
@@ -16,7 +18,7 @@ class Attempt:
     purpose: events.Purpose
     code: str
     repeat_of: int | None = None
-    #: For a repair, what changed since the attempt before it.
+    #: For a repair, what changed since the attempt before it. For a fresh change in a fix, since the original.
     diff: str = ""
     error: str = ""
     printed_on_import: str = ""
@@ -90,11 +92,31 @@ class RunView:
 
     def _add_attempt(self, event: events.AttemptWritten) -> None:
         attempt = Attempt(event.attempt, event.purpose, event.code, event.repeat_of)
-        if event.purpose in REPAIRS and (before := self.attempts.get(event.attempt - 1)):
-            names = f"attempt {before.number}", f"attempt {attempt.number}"
+        parent = event.attempt - 1 if event.purpose in REPAIRS else 0
+        if before := self.attempts.get(parent):
+            names = events.attempt_name(before.number), events.attempt_name(attempt.number)
             old, new = (code.rstrip("\n").split("\n") for code in (before.code, attempt.code))
             attempt.diff = "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
         self.attempts[event.attempt] = attempt
+
+
+def title_of(job: jobs.Job) -> str:
+    """Pasted code always has the same file name, so a fix is also known by its first line."""
+    if not isinstance(job, jobs.FixJob) or job.error:
+        return job.task
+    first_line = plain(job.code).strip().partition("\n")[0]
+    return f"{job.task} · {shorten(first_line, 80)}"
+
+
+def case_of(test_name: str, job: jobs.Job | None) -> str:
+    """What the user typed for the case that a test stands for, if it does."""
+    number = re.fullmatch(r"(?:test_case_|case )([0-9]{1,3})", test_name)
+    # The user's own test file could hold a test of the same name.
+    if not (number and isinstance(job, jobs.FixJob) and 0 < int(number[1]) <= len(job.cases)) or test_name in job.tests:
+        return ""
+    case = job.cases[int(number[1]) - 1]
+    answer = case.expected if case.stdout is None else repr(case.stdout)
+    return shorten(f"{case.input or f'stdin {case.stdin!r}'} → {answer or 'a clean run'}", 200)
 
 
 def tally(tests: Iterable[TestResult]) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""One real server, one scripted model and one Chromium for a module's browser tests."""
+"""One real server, one scripted model and one Chromium for all the browser tests."""
 
 import os
 import shutil
@@ -22,13 +22,13 @@ QUIET_CHROMIUM = [
 ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def model():
     with ModelServer() as server:
         yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def address(model, tmp_path_factory):
     """The page as `codefix ui` serves it, from a folder outside the checkout."""
     folder = tmp_path_factory.mktemp("page")
@@ -62,7 +62,7 @@ def _listens(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     """One profile, so that Streamlit's scripts are fetched and compiled once."""
     from playwright.sync_api import expect, sync_playwright

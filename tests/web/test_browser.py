@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from codefix.web.examples import EXAMPLES
 from tests.model_server import HttpError, Silence, rate_limited
+from tests.web.steps import button, expect_verdict, fenced, field, run_id
 
 pytestmark = pytest.mark.browser
 
@@ -19,22 +20,10 @@ OTHER = "def add(a, b):\n    return sum([a, b])\n"
 DIAGNOSIS = "Root cause: It subtracts.\nLines: 3\nFix: Use a plus."
 
 
-def fenced(code):
-    return f"```python\n{code}```"
-
-
 def script(*solutions, tests=TESTS, diagnosis=DIAGNOSIS):
     """A str is code; anything else goes to the model server as it is."""
     replies = [fenced(item) if isinstance(item, str) else item for item in solutions]
     return {"generate_tests": [fenced(tests)], "generate_code": replies, "analyze_error": [diagnosis]}
-
-
-def field(page, label):
-    return page.get_by_label(label, exact=True)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def run(page, task=TASK):
@@ -48,15 +37,6 @@ def switch_on(page, label):
 
 def open_extras(page):
     page.get_by_text("Your own tests, rules and sample files").click()
-
-
-def expect_verdict(page, title):
-    expect(page.locator(".cf-verdict")).to_be_visible()
-    assert page.locator(".cf-verdict h2").inner_text() == title, page.locator(".cf-verdict").inner_text()
-
-
-def run_id(page):
-    return page.locator(".cf-facts a").first.inner_text().removeprefix("#")
 
 
 def search(page, text):

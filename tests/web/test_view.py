@@ -42,6 +42,13 @@ def test_a_repair_has_a_diff_and_a_fresh_solution_has_none():
     assert view.attempts[1].diff == view.attempts[3].diff == ""
 
 
+def test_in_a_fix_a_fresh_change_is_compared_with_the_original():
+    view = fold(written(0, WRONG, "original"), written(1, "pass\n", "after_failure"), written(2, RIGHT, "restart"))
+    assert view.attempts[0].diff == ""
+    assert view.attempts[2].diff.splitlines()[0] == "--- the original"
+    assert view.attempts[2].diff.splitlines()[-2:] == ["-    return a - b", "+    return a + b"]
+
+
 def test_a_new_reply_voids_an_unfinished_one():
     view = fold(
         events.NodeStarted(node="generate_code"),

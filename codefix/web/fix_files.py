@@ -1,0 +1,64 @@
+"""The user's file on its way through the page: into the code box, and back out in its own form."""
+
+import io
+import zipfile
+from dataclasses import replace
+from pathlib import PurePath
+
+from codefix import api, jobs
+from codefix.errors import InputError
+from codefix.patches import in_form_of
+from codefix.results import Result
+from codefix.text import MARK, plain
+
+
+def source_of(typed: str, upload: api.Source | None) -> api.Source:
+    """A browser's text box has only LF, so an uploaded file gets its own form back here, even after an edit."""
+    if upload is None:
+        # A paste often loses the last line end, and the patch would then not fit the file.
+        return api.Source(plain(typed).removesuffix("\n") + "\n")
+    if plain(typed) == plain(upload.text):
+        return upload
+    text = in_form_of(upload.text, plain(typed))
+    try:
+        text.encode(upload.encoding)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"The code now holds {text[error.start]!r}, which {upload.filename} cannot, being {upload.encoding}. "
+            "Write it as an escape, or save the file as UTF-8 and upload it again."
+        ) from None
+    return replace(upload, text=text)
+
+
+def upload_of(job: jobs.FixJob) -> api.Source | None:
+    """None for code that was pasted."""
+    is_pasted = PurePath(job.filename).stem == "solution" and source_of(job.code, None).text == job.code
+    return None if is_pasted and job.encoding == "utf-8" else api.Source(job.code, job.filename, job.encoding)
+
+
+def form_of(source: api.Source) -> str:
+    ends = "CRLF" if "\r\n" in source.text else "CR" if "\r" in source.text else "LF"
+    return f"{source.encoding}{' with BOM' * source.text.startswith(MARK)} · {ends}"
+
+
+def downloads(job: jobs.FixJob, result: Result) -> dict[str, bytes]:
+    name = PurePath(job.filename).name
+    files = {name: result.code.encode(job.encoding, "backslashreplace")}
+    if result.diff:  # `git apply` wants the file's own bytes, and has no use for UTF-16
+        encoding = "utf-8" if job.encoding.startswith("utf") else job.encoding
+        files[f"{name}.patch"] = result.diff.encode(encoding, "backslashreplace")
+    if result.tests:
+        files["tests.zip"] = _zipped(job, result)
+    return files
+
+
+def _zipped(job: jobs.FixJob, result: Result) -> bytes:
+    """The tests import the code as `solution`, and need their support files, so they travel together."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, text in result.files.items():
+            # A coding line must stay true. Without one, the code was run as UTF-8.
+            declares = text == result.code and "coding" in "".join(text.splitlines()[:2])
+            encoding = job.encoding if declares and not job.encoding.startswith("utf") else "utf-8"
+            archive.writestr(zipfile.ZipInfo(name), text.encode(encoding, "backslashreplace"))
+    return buffer.getvalue()
