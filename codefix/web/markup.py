@@ -21,6 +21,13 @@ STATUS_TONES: dict[str, Tone] = {
     "review": "info",
     "interrupted": "warn",
 }
+_FIELDS = {
+    "--attach": "Sample files",
+    "--constraint": "Rules",
+    "--language": "Language",
+    "--model": "Model",
+    "--python": "Python",
+}
 
 
 class Html(str):
@@ -40,6 +47,13 @@ def tag(selector: str, *children: str, **attributes: str) -> Html:
 def _escape(text: str) -> str:
     # `st.html` dedents its input, which would drop the spaces of a blank line.
     return html.escape(printable(text)).replace("\n", "&#10;")
+
+
+def in_page_words(message: str) -> str:
+    """The core's advice names flags of the command line. Here they are fields."""
+    for flag, field in _FIELDS.items():
+        message = message.replace(f"with {flag}", f'under "{field}"').replace(f"out {flag}", f'out "{field}"')
+    return message
 
 
 def note(text: str, tone: Tone = "info") -> Html:

@@ -4,7 +4,7 @@ import re
 
 from codefix.results import Disagreement, Evidence, Result, Survivor, TestResult
 from codefix.text import counted
-from codefix.web.markup import STATUS_TONES, Html, bar, chip, heading, hint, tag
+from codefix.web.markup import STATUS_TONES, Html, bar, chip, heading, hint, in_page_words, tag
 from codefix.web.view import tally
 
 _TITLES = {"passed": "Passed", "partial": "Partly passed", "failed": "Failed", "cancelled": "Stopped", "error": "Error"}
@@ -24,7 +24,7 @@ def banner(result: Result) -> Html:
     }
     return tag(
         f"section.cf-verdict.{STATUS_TONES[result.status]}",
-        tag("div", tag("header", tag("h2", _TITLES[result.status]), strength), tag("p", result.reason)),
+        tag("div", tag("header", tag("h2", _TITLES[result.status]), strength), tag("p", in_page_words(result.reason))),
         tag("dl", *(tag("div", tag("dt", name), tag("dd", value)) for name, value in figures.items())),
     )
 

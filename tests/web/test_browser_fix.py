@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from codefix.web.examples import BROKEN_EXAMPLES
 from tests.model_server import Silence
+from tests.nodes import needs_node
 from tests.web.steps import button, expect_verdict, fenced, field
 
 pytestmark = pytest.mark.browser
@@ -118,3 +119,31 @@ def test_an_uploaded_file_comes_back_in_its_own_form_with_a_patch(page, model, t
     expect(field(page, "Code")).to_have_value(script.code)
     expect(field(page, "Stdin 1")).to_have_value(script.cases[0].stdin)
     expect(page.locator(".st-key-fix-composer")).not_to_contain_text(re.compile(r"sums\.py|cases\.csv"))
+
+
+@needs_node
+def test_the_language_choice_reaches_both_views(page, model):
+    broken = "function add(a, b) {\n  return a - b;\n}\n"
+    fixed = f"```js\n{broken.replace('-', '+')}```"
+    model.script = {"generate_tests": ["None."], "analyze_error": ["It subtracts."], "generate_code": [fixed]}
+    field(page, "Task").fill("Write add(a, b). add(1, 2) == 3")
+    choose_quick_javascript(page)
+    button(page, "Run").click()
+    expect_verdict(page, "Passed")
+    assert b"a + b" in download(page, "solution.js")
+
+    tab(page, "Fix")
+    field(page, "Code").fill(broken)
+    type_case(page, 1, "add(1, 2)", "3")
+    choose_quick_javascript(page)
+    button(page, "Fix it").click()
+    expect(page.locator(".st-key-change")).to_contain_text("+++ b/solution.js")
+    expect_verdict(page, "Passed")
+    expect(page.locator(".st-key-solution .token.keyword")).to_have_text(["function", "return"])
+    expect(page.locator(".st-key-stage .cf-tests")).to_contain_text("add(1, 2) → 3")
+
+
+def choose_quick_javascript(page):
+    page.get_by_text("Quick", exact=True).filter(visible=True).click()
+    page.get_by_role("combobox").click()
+    page.get_by_role("option", name="JavaScript").click()

@@ -125,3 +125,8 @@ def test_a_small_model_and_missing_confinement_are_pointed_out(small, isolation)
 def test_costs_and_times_are_not_rounded_into_falsehoods():
     assert [verdict.cost(usd) for usd in (None, 0, 0.00002, 0.0123)] == ["unknown", "$0", "< $0.0001", "$0.0123"]
     assert [verdict.duration(seconds) for seconds in (2.44, 59.97, 125)] == ["2.4 s", "1 min 0 s", "2 min 5 s"]
+
+
+def test_advice_names_the_pages_field_and_not_a_flag():
+    result = Result(id="a", status="failed", reason="The code needs a file: add it with --attach.")
+    assert 'add it under "Sample files".' in Parsed(verdict.banner(result)).text
