@@ -1,5 +1,6 @@
 """Shows one stored run, and follows it while it is live."""
 
+import time
 from functools import partial
 
 import streamlit as st
@@ -17,6 +18,7 @@ from codefix.web.view import RunView, title_of
 #: A run in review is watched too, because another tab can approve or stop it.
 POLL_SECONDS = {"running": 0.4, "review": 2.0}
 MAX_MATCHES = 50
+_SLOW_START_SECONDS = 3
 # Runs once for each run opened. The pause keeps the second click of a double click off whatever scrolls under it.
 _SCROLL_TO_RUN = """<script>
 setTimeout(() => document.querySelector(".st-key-header")?.scrollIntoView(), 600);
@@ -40,6 +42,8 @@ def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> N
         view: RunView = st.session_state["view"]
         view.take(bench.events(run_id, after=view.cursor))
         _show(bench, run, view)
+        if run.state == "running" and not view.cursor and time.time() - run.created > _SLOW_START_SECONDS:
+            time.sleep(1)  # the first run is importing its libraries, and on a busy machine polling would starve it
     except CodeFixError as error:
         st.html(note(str(error), "bad"))
 
