@@ -13,7 +13,6 @@ from codefix.sandbox.reports import SuiteRun
 from codefix.text import counted
 
 MAX_MUTANTS = 24
-SECONDS_FOR_MUTANTS = 1.5
 STRONG_COVERAGE = 0.9
 STRONG_KILL_RATE = 0.8
 _WORKERS = 2
@@ -23,6 +22,8 @@ _LONGEST_TRACED_TEST = 3.0
 
 
 class Mutator(Protocol):
+    seconds_for_mutants: float
+
     def make_mutants(self, code: str, limit: int, /) -> list[Mutant]: ...
 
     def executable_lines(self, code: str, /) -> set[int]: ...
@@ -69,7 +70,7 @@ def measure(
         weak.append(f"The tests run only {coverage:.0%} of the lines.")
 
     mutants = [] if quick else language.make_mutants(code, MAX_MUTANTS)
-    verdicts = _try_mutants(mutants, subject, sandbox, suite_seconds)
+    verdicts = _try_mutants(mutants, subject, sandbox, suite_seconds, language.seconds_for_mutants)
     survivors = [Survivor(line=m.line, original=m.original, mutated=m.mutated) for m, killed in verdicts if not killed]
     if quick:
         weak.append("This was a quick run, so the tests were not tried against broken copies of the code.")
@@ -89,10 +90,10 @@ def measure(
 
 
 def _try_mutants(
-    mutants: list[Mutant], subject: Subject, sandbox: Sandbox, suite_seconds: float
+    mutants: list[Mutant], subject: Subject, sandbox: Sandbox, suite_seconds: float, seconds: float
 ) -> list[tuple[Mutant, bool]]:
     """Whether each mutant was killed, for as many as there is time for."""
-    deadline = time.monotonic() + SECONDS_FOR_MUTANTS
+    deadline = time.monotonic() + seconds
     timeout = max(_SHORTEST_TIMEOUT, _SLOWDOWN_THAT_KILLS * suite_seconds)
 
     def run(mutant: Mutant) -> SuiteRun | None:

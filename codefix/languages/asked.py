@@ -41,4 +41,9 @@ def language_asked_for(task: str) -> str | None:
         return min(found, key=lambda match: match.start("name"))["name"]
     if re.search(r"(?i)\bpython|\bdef \w+\(", task):
         return None
-    return next((match["name"] for match in _IN_PASSING.finditer(task) if not _ABOUT.search(match["before"])), None)
+    named = (match["name"] for match in _IN_PASSING.finditer(task) if not _ABOUT.search(match["before"]))
+    return next((name for name in named if not _is_parameter(name, task)), None)
+
+
+def _is_parameter(name: str, task: str) -> bool:
+    return bool(re.search(rf"\w\((?:[^()\n]*, *)?{re.escape(name)} *[,):=]", task))

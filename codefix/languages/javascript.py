@@ -24,6 +24,8 @@ class JavaScript:
     name, title, framework = "javascript", "JavaScript", "node:test"
     nothing, test_form = "undefined", 'it calls test() from "node:test"'
     checks_rules = False
+    # Node starts anew for each test file of each mutant, where Python only forks.
+    seconds_for_mutants = 5.0
     package_advice = "Only Node's own modules can be used."
     _suffix = "js"
     _dialect = ""
@@ -58,8 +60,8 @@ class JavaScript:
         self.fixing = Fixing(solution)
 
     def open_sandbox(self, **options: Any) -> Sandbox:
-        if options.get("python"):
-            raise InputError(f"--python is for Python code. Leave it out: {self.title} runs on the Node on PATH.")
+        # A server's --python holds for all its jobs, and is for those in Python.
+        options["python"] = None
         try:
             return NodeSandbox(**options)
         except SetupError as error:
@@ -115,6 +117,11 @@ class JavaScript:
     def take_tests(self, source: str, filename: str = "") -> str:
         if line := syntax.line_of_error(source):
             raise InputError(f"The test file is not valid {self.title}: see line {line}. Mend it.")
+        if tests.tests_in(source) and "node:test" not in source:
+            raise InputError(
+                "The tests are not written for node:test, and Jest, Vitest and Mocha cannot be used. "
+                'Import test from "node:test", and assert from "node:assert".'
+            )
         return modules.retargeted(source, filename, self.files.solution)
 
     def check_given_tests(self, source: str, task: str, filename: str) -> None:

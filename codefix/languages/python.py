@@ -81,6 +81,7 @@ class Python:
     )
     nothing, test_form = "None", "each test is named test_*"
     checks_rules = True
+    seconds_for_mutants = 1.5
     package_advice = "Install it there, or choose an interpreter that has it with --python."
     fixing = _Fixing()
 

@@ -60,3 +60,10 @@ def test_a_suffix_decides_the_kind_of_module():
 def test_tests_that_cannot_be_read():
     with pytest.raises(codefix.InputError, match="not valid JavaScript: see line 4"):
         codefix.check(ESM, importing() + "test('a', () => {;", language="js")
+
+
+def test_tests_for_another_runner():
+    with pytest.raises(codefix.InputError, match="not written for node:test"):
+        codefix.check(
+            CJS, "const { sign } = require('./solution');\nit('a', () => expect(sign(1)).toBe(1));", language="js"
+        )

@@ -1,10 +1,12 @@
 import json
+import sys
 from contextlib import closing
 
 import pytest
 
 import codefix
 from codefix.api import Workbench
+from codefix.languages import working_languages
 from codefix.languages.asked import language_asked_for
 from tests.languages.support import HEAD, adder, block, checks
 from tests.nodes import needs_node
@@ -74,13 +76,18 @@ def test_a_node_too_old_for_typescript(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(codefix.SetupError, match=r"22\.18.*works with: python, javascript\."):
         codefix.fix("let a = 1", filename="a.TS")
+    assert working_languages() == ["python", "javascript"]
 
 
 @needs_node
-@pytest.mark.parametrize("option", [{"constraint": "no eval"}, {"python": "python3"}])
-def test_what_only_python_has_is_refused(option):
-    with pytest.raises(codefix.InputError, match=r"Leave (it )?out"):
-        codefix.check(ADD, TESTS, language=" JavaScript ", **option)
+def test_a_rule_that_cannot_be_checked_is_refused():
+    with pytest.raises(codefix.InputError, match="Leave out --constraint"):
+        codefix.check(ADD, TESTS, language=" JavaScript ", constraint="no eval")
+
+
+@needs_node
+def test_an_interpreter_for_python_does_not_stand_in_the_way():
+    assert codefix.check(ADD, TESTS, language="js", python=sys.executable, quick=True).status == "passed"
 
 
 @needs_node

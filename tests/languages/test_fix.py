@@ -42,7 +42,7 @@ def test_the_comparison(serve):
     wrong = [
         ("same('3')", "3"), ("same(3)", "'3'"), ("same()", "null"), ("same(1)", "true"), ("same([1, 2])", "[1]"),
         ("same({a: 1, b: 2})", "{a: 1}"), ("same(1)", "TypeError"), ("refuse()", "TypeError"), ("refuse()", "Odd"),
-        ("refuse()", "RangeError: small"), ("same(10000001)", "10000000"),
+        ("refuse()", "RangeError: small"), ("same(10000001)", "10000000"), ("same(['hi'])", "hi"),
     ]  # fmt: skip
     cases = [{"input": call, "expected": value} for call, value in right + wrong]
     result = codefix.fix(code, cases=cases, language="js", max_attempts=1)

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -67,3 +68,26 @@ def test_shape_ignores_only_what_does_not_matter():
     shape = JS.shape_of("function f(a) { const t = a + 'x'; return [t]; }")
     assert shape == JS.shape_of('function f(n) {\n  // why\n  const sum = n + "x"\n  return [sum,]\n}')
     assert shape != JS.shape_of("function f(a) { const t = a + 'x'; return [a]; }")
+
+
+NARROW = "try { go(); } catch (error) { if (!(error instanceof RangeError)) throw error; }"
+
+
+@pytest.mark.parametrize(
+    ("body", "has_answers", "is_refused"),
+    [
+        ("try { go(); } catch { return 0; }", True, True),
+        ("try { go(); } finally { return 0; }", True, True),
+        ("go().then(null, () => 0);", True, True),
+        ("process.on('uncaughtException', () => {}); go();", True, True),
+        (NARROW, False, True),
+        (NARROW, True, False),
+        ("try { go(); } catch (error) { throw new Error('bad', { cause: error }); }", False, False),
+        ("return new Promise((resolve, reject) => go().then(resolve).catch(reject));", False, False),
+        ("process.reallyExit(0); go();", False, True),
+        ("go(1);", False, False),
+    ],
+)
+def test_a_fix_may_not_swallow_the_error(body, has_answers, is_refused):
+    original, fixed = (f"function main() {{ {each} }}" for each in ("go();", body))
+    assert bool(JS.fixing.objection(original, fixed, has_answers=has_answers)) == is_refused

@@ -109,11 +109,21 @@ def test_only_hides_no_other_test():
         "try { require('assert').strictEqual = () => {}; } catch {}",
         "require('node:assert/strict').equal = () => {};",
         "Math.abs = () => 0;",
+        "require('node:test').mock.method(Object, 'is', () => true);",
         "Promise.reject(new Error('lost'));",
     ],
 )
 def test_a_solution_cannot_pass_by_a_trick(trick):
     assert run(ADDS, ADD + trick).broken_files
+
+
+def test_a_test_may_mock_a_built_in():
+    assert run("require('node:test').mock.method(Math, 'hypot', () => 1);" + ADDS).passed
+
+
+@pytest.mark.parametrize(("total", "outcome"), [(3, "passed"), (4, "failed")])
+def test_an_assertion_at_exit_counts(total, outcome):
+    assert outcomes(run(ADDS + f"process.on('exit', () => assert.equal(add(1, 2), {total}));")) == {"adds": outcome}
 
 
 def test_a_timer_that_keeps_node_alive_is_no_pass():

@@ -28,7 +28,9 @@ async function gives(expression, expected) {
 
 async function givesText(expression, text) {
   const answer = await (await load())(expression);
-  if (text !== inspect(answer) && text !== String(answer)) throw wrong(`${expression} gave ${brief(answer)}, expected ${brief(text)}`);
+  // As a string, ["hi"] would be taken for "hi".
+  const spellings = Array.isArray(answer) ? [inspect(answer)] : [inspect(answer), String(answer)];
+  if (!spellings.includes(text)) throw wrong(`${expression} gave ${brief(answer)}, expected ${brief(text)}`);
 }
 
 async function raises(expression, name, message = "") {

@@ -22,6 +22,7 @@ from codefix.languages.js.syntax import (
 from codefix.text import shorten
 
 _READS_INPUT = re.compile(r"process\.stdin|/dev/stdin|readFileSync\(\s*0\b")
+_REJECTS = re.compile(r"(?:return )?(?:Promise\.)?reject\b")
 _CATCH_ALL = ("uncaughtException", "unhandledRejection")
 
 
@@ -41,7 +42,8 @@ def objection(original: str, fixed: str, *, has_answers: bool) -> str:
     if _hiding(new, has_answers) > (
         len(re.findall(r"\bcatch\b", original)) if old.has_error else _hiding(old, has_answers)
     ):
-        return "The fix hides the error in a `catch`. Remove its cause instead."
+        narrower = ", or catch only the error that you expect and throw any other" if has_answers else " instead"
+        return f"The fix hides the error in a `catch`. Remove its cause{narrower}."
     if not old.has_error and (changed := _changed_exports(original, fixed)):
         return changed
     if not has_answers and (skipped := _work_left_out(old, new, before & after)):
@@ -67,18 +69,23 @@ def _comments(root: Node) -> set[str]:
 
 
 def _hiding(root: Node, has_answers: bool) -> int:
-    """Every `catch` catches everything. One that throws nothing is let by only if it acts, and a test checks how."""
     handlers = [field(node, "body") for node in walk(root, "catch_clause")]
-    count = 0
+    # A `return` in a `finally` discards the error.
+    count = sum(any(walk(node, "return_statement")) for node in walk(root, "finally_clause"))
     for callee, call in calls(root):
-        if callee.endswith(".catch") and arguments(call):
-            handlers.append(field(arguments(call)[0], "body") or arguments(call)[0])
+        if callee.endswith((".catch", ".then")):
+            given = arguments(call)[callee.endswith(".then") :]
+            handlers += [field(handler, "body") or handler for handler in given[:1]]
         count += callee.startswith("process.on") and any(name in text(call)[:60] for name in _CATCH_ALL)
-    for handler in filter(None, handlers):
-        steps = parts(handler) if handler.type == "statement_block" else [handler]
-        acts = any(not text(step).startswith(("console.", "return;", "undefined")) for step in steps)
-        count += not any(walk(handler, "throw_statement")) and not (acts and has_answers)
-    return count
+    return count + sum(_swallows(handler, has_answers) for handler in handlers if handler)
+
+
+def _swallows(handler: Node, has_answers: bool) -> bool:
+    """Every `catch` takes every error, so it must pass some on. With no answer to check, it must pass on all."""
+    steps = parts(handler) if handler.type == "statement_block" else [handler]
+    if has_answers:
+        steps = list(walk(handler))
+    return not any(step.type == "throw_statement" or _REJECTS.match(text(step)) for step in steps)
 
 
 def _changed_exports(original: str, fixed: str) -> str:
@@ -98,4 +105,4 @@ def _work_left_out(old: Node, new: Node, kept: set[str]) -> str:
         return f"no longer calling {uncalled[0]}()"
     if after["log"] + after["write"] < before["log"] + before["write"]:
         return "printing less"
-    return "exiting early" if after["exit"] > before["exit"] else ""
+    return "exiting early" if any(after[name] > before[name] for name in ("exit", "reallyExit")) else ""

@@ -16,6 +16,7 @@ FUNCTIONS = ("function_declaration", "generator_function_declaration", "function
 FUNCTIONS_AND_ARROWS = (*FUNCTIONS, "arrow_function")
 CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 VARIABLES = ("lexical_declaration", "variable_declaration")
+_WHOLE = ("_statement", "_declaration", "comment")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _GRAMMARS = (Language(tree_sitter_javascript.language()), Language(tree_sitter_typescript.language_typescript()))
 
@@ -31,8 +32,12 @@ def parse(source: str) -> Node:
 
 def line_of_error(source: str) -> int | None:
     root = parse(source)
-    wrong = (line_of(node) for node in walk(root) if node.is_error or node.is_missing)
-    return next(wrong, 1) if root.has_error else None
+    if not root.has_error:
+        return None
+    wrong = next((node for node in walk(root) if node.is_error or node.is_missing), root)
+    # A bracket that is left open makes one error of the whole file, sound statements and all.
+    unsound = (child for child in wrong.children if child.has_error or not child.type.endswith(_WHOLE))
+    return line_of(next(unsound, wrong))
 
 
 def expression(source: str) -> Node | None:
@@ -169,7 +174,7 @@ def shape_of(code: str) -> str:
     for node in walk(root):
         if node.type == "identifier" and text(node) in local:
             words.append(f"${numbers.setdefault(text(node), len(numbers))}")
-        elif node.child_count:
+        elif node.child_count or node == root:
             words.append(f"{node.type}{len(parts(node))}")
         elif node.type not in ("comment", ";", "'", '"') and (node.type != "," or _is_hole(node)):
             words.append(text(node))

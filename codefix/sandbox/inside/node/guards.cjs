@@ -24,9 +24,9 @@ const originals = Object.entries(OWNERS).flatMap(([label, owner]) =>
 );
 
 /** These cannot be locked, since a test may mock them. */
-function checkBuiltIns(step) {
+function checkBuiltIns(step, testsMock) {
   for (const { label, owner, name, value } of originals) {
-    if (owner[name] !== value && !owner[name]?.mock) step.fail(tampering(`${label}.${name}`));
+    if (owner[name] !== value && !(testsMock && owner[name]?.mock)) step.fail(tampering(`${label}.${name}`));
   }
 }
 

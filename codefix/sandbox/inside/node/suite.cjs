@@ -12,13 +12,15 @@ async function runFile(file) {
   install();
   const linesRun = plan.trace ? require("./coverage.cjs").trace(plan.trace) : () => [];
   process.argv[1] = require("node:path").resolve(file);
+  const testsMock = /\bmock\b/.test(plan.files[file]);
+  const ownExitListeners = process.listeners("exit");
   const listing = new Step(["file", file], plan.timeout);
   await listing.attempt(async () => {
     await import(urlOf(file));
     while (collection.pending.length) await collection.pending.shift();
   });
   await listing.settle(0, PATIENCE_BETWEEN_TESTS);
-  checkBuiltIns(listing);
+  checkBuiltIns(listing, testsMock);
   const wanted = plan.only && new Set(plan.only.filter((pair) => pair[0] === file).map((pair) => pair[1]));
   const tests = withFullNames(collection.tests).filter((test) => !wanted || wanted.has(test.fullName));
   if (listing.finish({ names: tests.map((test) => test.fullName) }) !== "passed") return;
@@ -37,8 +39,12 @@ async function runFile(file) {
     if (!later) {
       step.lateness = " A timer or connection is still open after the last test, so Node would not exit.";
       await step.settle(0, Infinity);
+      // Plain Node would run these as it ends, and some tests assert there.
+      for (const listener of process.listeners("exit")) {
+        if (!ownExitListeners.includes(listener)) await step.attempt(() => listener.call(process, 0));
+      }
     }
-    checkBuiltIns(step);
+    checkBuiltIns(step, testsMock);
     if (step.finish({ lines: later ? [] : linesRun() }) !== "passed" && plan.fail_fast) return;
   }
 }
