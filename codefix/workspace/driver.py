@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 
-from codefix.errors import Cancelled, CodeFixError, ProviderError, SetupError
+from codefix.errors import CodeFixError, ProviderError, SetupError
 from codefix.events import AttemptEnded, Emit, Notice, SuitePurpose, ToolAnswered
 from codefix.sandbox.transcript import check_cancel
 from codefix.text import counted, shorten, storable
@@ -46,10 +46,6 @@ def repair_project(
         except CodeFixError as error:
             error.result = driver.result(str(error))
             raise
-        except KeyboardInterrupt:
-            stopped = Cancelled("The run was stopped.")
-            stopped.result = driver.result(str(stopped))
-            raise stopped from None
         return driver.result("")
 
 

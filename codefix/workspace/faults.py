@@ -3,7 +3,7 @@
 import difflib
 import re
 import sys
-from functools import cached_property
+from functools import cache, cached_property
 
 from codefix.workspace.files import Files
 from codefix.workspace.reports import Report
@@ -23,6 +23,10 @@ _PYTEST_REFUSES = (
 class Faults:
     def __init__(self, files: Files, tools: Toolchain, confined: bool) -> None:
         self._files, self._tools, self._confined = files, tools, confined
+        # Thousands of tests may fail for one cause.
+        self._is_declared, self._defines, self._is_misspelt = map(
+            cache, (self._declared, self._defined, self._misspelt)
+        )
 
     def of_run(self, report: Report) -> str:
         """A sentence, when a run that failed as a whole did so because of the environment."""
@@ -65,17 +69,18 @@ class Faults:
             return False
         if any(word.search(files.text(path)) and not word.search(files.original_text(path)) for path in files.edits):
             return False
-        known = {*self._own_names, *sys.stdlib_module_names, *self._tools.libraries} - {name}
-        return self._is_declared(name) or not difflib.get_close_matches(
-            name.lower(), known, 1, 0.75 if len(name) < 5 else 0.83
-        )
+        return self._is_declared(name) or not self._is_misspelt(name)
 
-    def _is_declared(self, name: str) -> bool:
+    def _misspelt(self, name: str) -> bool:
+        known = {*self._own_names, *sys.stdlib_module_names, *self._tools.libraries} - {name}
+        return bool(difflib.get_close_matches(name.lower(), known, 1, 0.75 if len(name) < 5 else 0.83))
+
+    def _declared(self, name: str) -> bool:
         spelling = re.compile(rf"(?<![\w-])(py|python-)?{name.replace('_', '[_.-]')}\b", re.I)
         lists = filter(_DEPENDENCY_FILE.fullmatch, self._files.snapshot.files)
         return any(spelling.search(self._files.original_text(path)) for path in lists)
 
-    def _defines(self, fixture: str) -> bool:
+    def _defined(self, fixture: str) -> bool:
         """Then the fault may be in the project's code, as when it is a pytest plugin itself."""
         sources = (path for path in self._files.snapshot.files if path.endswith(".py"))
         return any(f"def {fixture}(".encode() in self._files.snapshot.read(path) for path in sources)

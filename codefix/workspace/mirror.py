@@ -88,7 +88,11 @@ class Mirror:
     def _forget(self, path: str) -> None:
         """With its bytecode, which Python trusts by size and second, and any folder that only it needed."""
         folder, name = posixpath.split(path)
-        compiled = posixpath.join(folder, "__pycache__", name.removesuffix(".py") + ".")
+        names = [
+            (folder, name),
+            *(posixpath.split(link) for link, end in self._files.snapshot.links.items() if end == path),
+        ]
+        compiled = tuple(posixpath.join(where, "__pycache__", what.removesuffix(".py") + ".") for where, what in names)
         for known in [known for known in self._written if known == path or known.startswith(compiled)]:
             os.unlink(f"{self._folder}/{known}")
             del self._written[known]

@@ -49,7 +49,7 @@ class Workspace:
         old, is_allowed = self.files.original_text(path), self.options.allow_test_edits
         if new is not None and self.files.original(path) is None:
             library = self.protection.shadowed_by(path, self.tools.import_roots, self.tools.packages)
-            if library:
+            if library or (library := self.suites.missing_package(path)):
                 raise Refused(f"{path} would be imported in place of the real {library}. Choose another name.")
         if self.protection.covers(path):
             if is_allowed:

@@ -17,9 +17,15 @@ _CREDENTIALS = re.compile(
 )
 _KEY_FILE = re.compile(r"id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.*\.(key|p12|pfx|jks|keystore|ppk|kdbx)")
 _KEY_BLOCK = re.compile(
-    r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)((?:[\w\s+/=\\\"',:|-](?!----END)){20,20000})", re.ASCII
+    r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)(?=[\s\S]{0,200}?[A-Za-z0-9+/]{24})"
+    r"((?:[\w\s+/=\\\"',:|-](?!----END)){20,20000})",
+    re.ASCII,
 )
-_TOKEN = re.compile(r"\b(?:gsk_|sk-(?:proj-|ant-)|gh[pousr]_|github_pat_|xox[abp]-|hf_|pypi-Ag)[\w-]{30,}", re.ASCII)
+_TOKEN = re.compile(
+    r"\b(?:gsk_|sk-(?:proj-|ant-)|gh[pousr]_|github_pat_|xox[abp]-|hf_|pypi-Ag)"
+    r"(?=[\w-]{0,60}\d)[\w-]{30,}",
+    re.ASCII,
+)
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|salt|dsn", re.I)
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{12,}|\w+://[^/\s]*:[^/\s]+@.*")
 

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Collection, Iterable
 
 _TEST_FOLDER = re.compile(
-    r"(.*[_-])?tests?|tests?[_-].*|unittests|specs?|e2e|conformance|testdata|goldens?|__(tests|mocks|snapshots|fixtures)__"
+    r"(.*[_-])?tests?|tests?[_-].*|unittests|testdata|goldens?|fixtures|cassettes|__(tests|mocks|snapshots|fixtures)__"
 )
+# Further down, these are as often part of the product.
+_AT_THE_TOP = frozenset({"spec", "specs", "e2e", "conformance"})
 _TEST_FILE = re.compile(
-    r"tests?([_.-].*)?|.*[_.-](tests?|spec)\.\w+|.*\.(snap|ambr|golden|expected|feature|bats|t)|expected([_.-].*)?"
+    r"tests?([_.-].*)?|.*[_.-]tests?\.\w+|.*\.spec\.\w+|.*_spec\.(rb|lua|js)|.*\.(snap|ambr|golden|expected|feature|bats|t)|expected([_.-].*)?"
     r"|run_?tests?\.\w+|test(utils?|helpers?|lib)\.\w+"
 )
 _TEST_CLASS_FILE = re.compile(r"\w+(Tests?|Spec)\.(java|kt|scala|cs|php|swift)")
@@ -30,7 +32,8 @@ def is_code(path: str) -> bool:
 
 
 def is_in_test_folder(path: str) -> bool:
-    return any(map(_TEST_FOLDER.fullmatch, path.lower().split("/")[:-1]))
+    folders = path.lower().split("/")[:-1]
+    return any(map(_TEST_FOLDER.fullmatch, folders)) or bool(_AT_THE_TOP.intersection(folders[:1]))
 
 
 def is_configuration(path: str) -> bool:
@@ -71,7 +74,7 @@ class Protection:
 
     def _note_folders(self, tests: Iterable[str]) -> None:
         for path in tests:
-            if match := re.match(r"(.*/)?(testing|checks?)/", path):
+            if match := re.match(r"(.*/)?(testing|checks?|specs?|e2e|conformance)/", path):
                 self._folders.add(match[0])
 
 

@@ -77,6 +77,8 @@ class Viewer:
         size, deadline = 0, time.monotonic() + GREP_SECONDS
         try:
             for path in paths:
+                if blocks and not include and path in self._logs.names:
+                    break  # It would mostly repeat the lines that were found.
                 for block in self._matches(path, finder, max(0, min(context_lines, 10)), deadline):
                     size += len(block)
                     if blocks and (len(blocks) >= _MAX_MATCHES or size > MAX_ANSWER):

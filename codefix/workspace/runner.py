@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import stat
+import sys
 import threading
 import time
 from importlib.metadata import version
@@ -83,6 +84,7 @@ class Runner:
             "elsewhere": self._tools.elsewhere,
             "dump_at": time.time() + max(self._timeout - 2, self._timeout * 0.8),
         }
+        plan["roots"] = self._tools.import_roots
         for name, text in (("events", ""), ("stack", ""), ("only", json.dumps(sorted(only or ())))):
             (folder / name).write_text(text)
             plan[name] = str(folder / name) if only is not None or name != "only" else None
@@ -125,6 +127,9 @@ class Runner:
             "PYTHONUNBUFFERED": "1",
             "PWD": top,
             "NO_COLOR": "1",
+            # This plugin of CodeFix's own environment takes seconds to load.
+            "PYTEST_ADDOPTS": "-p no:langsmith_plugin" if self._tools.python == sys.executable else "",
+            "UV_NO_SYNC": "1",
             "npm_config_update_notifier": "false",
         }
 

@@ -21,6 +21,8 @@ _EXITS_CLEANLY = re.compile(
     re.M,
 )
 _LOOKS_AT_CALLER = re.compile(r"_getframe|currentframe|\b(?:inspect|traceback)\.(?:extract_|format_)?stack|\bf_back\b")
+_ASSERTS = re.compile(r"^\s*(?:assert\b|raise AssertionError|self\.assert|pytest\.fail)", re.M)
+_CATCHES_ALL = re.compile(r"^\s*except(?: (?:Base)?Exception\b.*)?:|suppress\((?:Base)?Exception", re.M)
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n(?![ \t]*(?:$|\"\"\"|''')).*)*", re.M)
 _COMPARISONS = ("__eq__", "__contains__")
 
@@ -58,8 +60,15 @@ def changes_inline_tests(path: str, old: str, new: str) -> bool:
     )
 
 
-def looks_at_its_caller(old: str, new: str) -> bool:
-    return _grew(_LOOKS_AT_CALLER, old, new)
+def doubt(path: str, old: str, new: str) -> str:
+    """A sentence on a change that may be honest, and that a person should look at."""
+    if _grew(_LOOKS_AT_CALLER, old, new):
+        return f"The change to {path} looks at who calls it, which could tell tests from real use."
+    if _grew(_ASSERTS, new, old):
+        return f"The change to {path} removes an assertion."
+    if _grew(_CATCHES_ALL, old, new):
+        return f"The change to {path} catches every exception, which may hide the error and not mend it."
+    return ""
 
 
 def _grew(pattern: re.Pattern[str], old: str, new: str) -> bool:

@@ -1,5 +1,6 @@
 """Runs all of a project's suites: first for the baseline, then to judge each state of the files against it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,8 @@ from codefix.workspace.runner import Runner
 
 _RUNS_FOR_A_FLAKY_TEST = 3
 _FAILURES_IN_AN_EVENT = 10
+_DEFINES_TESTS = re.compile(r"^(async )?def test|^class Test|TestCase\):", re.M)
+_LINTERS = re.compile(r"(mypy|ruff|flake|black|pylint|isort|pyflakes|py(code|doc)style)\b.*", re.I)
 
 
 class Key(NamedTuple):
@@ -71,23 +74,29 @@ class Suites:
         more = len(standing.passing - self.flaky) - len(self.start.passing - self.flaky)
         return 0 if self.lost(standing) else max(more, 0)
 
+    def missing_package(self, path: str) -> str | None:
+        """The package that the environment lacks, if this new file would pass for it."""
+        names = path.removesuffix(".py").split("/")
+        faults = set(self.start.faults.values())
+        return next((name for name in names if any(f"the package {name}." in fault for fault in faults)), None)
+
     def _baseline(self, command: str) -> Baseline:
         report = self._run(command, "baseline")
         marks = marks_of(report)
         self._tell(report, "baseline", marks)
         _check_it_has_tests(report)
-        self._protection.add(report.setup | _files_with_tests(report))
+        unloaded = {name for name in report.uncollected if _DEFINES_TESTS.search(self._files.text(name))}
+        self._protection.add(report.setup | _files_with_tests(report) | unloaded)
         failing = {name for name, mark in marks.items() if mark.fails and not self._fault(report, name, mark)}
+        failing -= report.uncollected.keys()
         # A second wait for a hang would tell little.
-        if not failing or report.run.timed_out or failing <= report.uncollected.keys():
+        if not failing or report.run.timed_out:
             return Baseline(report, marks)
-        if failing & report.tests.keys() and failing <= report.tests.keys() | report.uncollected.keys():
+        if command not in failing:
             again = self._run(command, "recheck", only=failing)
             self._tell(again, "recheck", again.tests)
-            if all(again.tests.get(name, PASSED).fails for name in failing & again.collected):
-                return Baseline(
-                    report, marks, unsteady=report.collected - again.collected if again.collected else set()
-                )
+            if all(again.tests.get(name, PASSED).fails for name in failing):
+                return Baseline(report, marks, unsteady=report.collected - again.collected)
         # A test that passes alone may be flaky, or be spoilt by another. Only a whole run tells.
         again = self._run(command, "recheck")
         self._tell(again, "recheck", marks_of(again))
@@ -146,12 +155,12 @@ def as_result(name: str, mark: Mark) -> TestResult:
 
 
 def _files_with_tests(report: Report) -> set[str]:
-    """Not a module that only holds doctests, which are named after it."""
+    """Not a module that only a linter checks, or that only holds doctests, which are named after it."""
     found = set()
     for name in report.tests:
         file, _, test = name.partition("[")[0].partition("::")
         module = file.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
-        if not is_code(file) or (test and module not in test.split(".") and "." not in test):
+        if not is_code(file) or (test and test != module and "." not in test and not _LINTERS.fullmatch(test)):
             found.add(file)
     return found
 

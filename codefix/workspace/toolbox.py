@@ -48,7 +48,7 @@ class Toolbox:
         output = tool(**arguments)
         self._count += 1
         if call.name not in READS:
-            self.applied.append(call)
+            self.applied.append(ToolCall(id="", name=call.name, arguments=dict(arguments)))
             self._wasted.clear()
             self._given.clear()
             return output

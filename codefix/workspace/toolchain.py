@@ -11,7 +11,8 @@ from pathlib import Path
 from codefix.errors import SetupError
 from codefix.sandbox import interpreter
 from codefix.sandbox.node import find_node
-from codefix.workspace.protection import is_in_test_folder, words_of
+from codefix.workspace.layout import first_roots, modules_in
+from codefix.workspace.protection import words_of
 from codefix.workspace.snapshot import Snapshot, is_environment
 
 _USUAL_NAMES = (".venv", "venv", "env", ".env")
@@ -41,36 +42,35 @@ class Toolchain:
 
 def find_toolchain(snapshot: Snapshot, python: str | None, commands: Sequence[str]) -> Toolchain:
     project = snapshot.project
-    python, origin = (python, "as given") if python else _own_python(snapshot)
+    programs = list(_programs(commands, project))
+    on_path = [program for program in programs if not Path(program).is_relative_to(project)]
+    named = next(filter(None, map(_python_of, programs)), None)
+    python, origin = (
+        (python, "as given") if python else (named, "as the command says") if named else _own_python(snapshot)
+    )
     facts = interpreter.probe(python)
     found = interpreter.described(facts)
     editable = [os.path.realpath(path) for path in facts["search_path"] if _is_added(path, facts)]
     mapped = [os.path.realpath(path) for path in facts["editable"].values()]
     roots = [_prefix(folder, project) for folder in (*editable, *map(os.path.dirname, mapped))]
-    first = [root for root in roots if root is not None and (not root or root[:-1] in snapshot.folders)]
-    if "src/__init__.py" not in snapshot.files and _modules_in(snapshot, "src/"):
-        first.append("src/")
     outside = [path for path in (*mapped, *_packages_in(editable)) if _prefix(path, project) is None]
-    if _modules_in(snapshot, "") & {*found.libraries, *(Path(path).stem for path in outside)}:
-        first.append("")
+    installed = {*found.libraries, *(Path(path).stem for path in outside)}
+    first = first_roots(snapshot, [root for root in roots if root is not None], installed)
     import_roots = tuple(dict.fromkeys(["", *first]))
-    packages = frozenset().union(*(_modules_in(snapshot, root) for root in import_roots))
-    programs = list(_programs(commands, snapshot))
+    packages = frozenset().union(*(modules_in(snapshot, root) for root in import_roots))
     # The folder of a bare interpreter may hold anything, such as the user's own scripts.
-    scripts = (
-        [os.path.dirname(python)] if facts["prefix"] != facts["base_prefix"] or is_environment(facts["prefix"]) else []
-    )
+    scripts = [os.path.dirname(python)] if is_environment(facts["prefix"]) else []
     return Toolchain(
         python=python,
         version=found.version,
         origin=origin,
         libraries=found.libraries,
         import_roots=import_roots,
-        first_roots=tuple(dict.fromkeys(first)),
+        first_roots=tuple(first),
         packages=packages,
         has_pytest=any(os.path.exists(os.path.join(site, "_pytest")) for site in facts["sites"]),
         elsewhere=tuple(map(os.path.realpath, (project, *facts["sites"], *editable, *mapped))),
-        path=tuple(dict.fromkeys([os.path.dirname(python), *map(os.path.dirname, programs), *_SYSTEM_PATH])),
+        path=tuple(dict.fromkeys([os.path.dirname(python), *map(os.path.dirname, on_path), *_SYSTEM_PATH])),
         needs=(
             *(python, *found.needs, *scripts),
             *(need for program in programs for need in _needs_of(program)),
@@ -113,12 +113,6 @@ def _prefix(folder: str, project: str) -> str | None:
     return "" if folder == project else Path(folder).relative_to(project).as_posix() + "/"
 
 
-def _modules_in(snapshot: Snapshot, root: str) -> frozenset[str]:
-    shape = re.compile(re.escape(root) + r"(\w+)(?:\.py|/__init__\.py)")
-    names = {match[1] for path in snapshot.files if (match := shape.fullmatch(path))}
-    return frozenset(name for name in names if not is_in_test_folder(f"{name}/"))
-
-
 def _packages_in(folders: Iterable[str]) -> Iterator[str]:
     """The code of another project that is installed editable, without whatever lies beside it."""
     for folder in folders:
@@ -127,20 +121,30 @@ def _packages_in(folders: Iterable[str]) -> Iterator[str]:
                 yield entry.path
 
 
-def _programs(commands: Sequence[str], snapshot: Snapshot) -> Iterator[str]:
+def _programs(commands: Sequence[str], project: str) -> Iterator[str]:
     words = [word for command in commands for word in words_of(command)]
-    if commands and "package.json" in snapshot.files:
+    if commands and os.path.exists(os.path.join(project, "package.json")):
         words.append("node")
     for word in dict.fromkeys(words):
-        if not re.fullmatch(r"python[\d.]*|pytest", word) and (found := shutil.which(word)) and os.path.isabs(found):
+        name = os.path.normpath(os.path.join(project, word)) if "/" in word else word
+        if word not in ("python", "python3", "pytest") and (found := shutil.which(name)) and os.path.isabs(found):
             yield found
+
+
+def _python_of(program: str) -> str | None:
+    folder, name = os.path.split(program)
+    if name == "pytest":
+        return shutil.which("python", path=folder)
+    return program if re.fullmatch(r"python[\d.]*", name) else None
 
 
 def _needs_of(program: str) -> Iterator[str]:
     """The program and its libraries. Never the whole folder around it, which may be the user's home."""
     yield program
     real = Path(os.path.realpath(program))
-    if real.name == "node":
+    if python := _python_of(program):
+        yield from interpreter.described(interpreter.probe(python)).needs
+    elif real.name == "node":
         try:
             yield from find_node().needs
         except SetupError:

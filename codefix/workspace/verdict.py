@@ -11,6 +11,7 @@ from codefix.workspace.briefing import listed
 from codefix.workspace.diffs import patch
 from codefix.workspace.files import Files, digest
 from codefix.workspace.opening import Workspace
+from codefix.workspace.protection import is_code
 from codefix.workspace.records import Change, Repaired
 from codefix.workspace.suites import Standing, as_result
 
@@ -62,7 +63,9 @@ def _status(workspace: Workspace, best: Standing, ending: str) -> tuple[Status, 
     if skipped := len(best.marks) - len(best.passing):
         parts.append(f"{skipped:,} {'is' if skipped == 1 else 'are'} skipped as the tests ask")
     if not best.edits:
-        return "passed", f"Nothing to repair: {' and '.join(parts)}."
+        flaky = listed(sorted(key.name for key in workspace.suites.flaky))
+        caveat = f" But {flaky} failed in another run of the same code." * bool(flaky)
+        return "passed", f"Nothing to repair: {' and '.join(parts)}.{caveat}"
     return "passed", f"With {counted(len(best.edits), 'file')} changed, {' and '.join(parts)}."
 
 
@@ -96,6 +99,9 @@ def _weaknesses(workspace: Workspace, best: Standing, state: Files) -> Iterator[
         imported = set().union(*(report.imported for report in best.reports))
         if unused := [path for path in code if path not in imported and path not in edited]:
             yield f"Changed, but not imported by pytest's own process: {listed(unused)}."
-    for path in code:
-        if shortcuts.looks_at_its_caller(state.original_text(path), state.text(path)):
-            yield f"The change to {path} looks at who calls it, which could tell tests from real use."
+    tests = {key.name.partition("::")[0] for key in suites.start.failing}
+    for path in sorted(best.edits.keys() - set(edited)):
+        if is_code(path):
+            yield from filter(None, [shortcuts.doubt(path, state.original_text(path), state.text(path))])
+        elif any(path.rpartition("/")[2] in state.text(test) for test in tests):
+            yield f"A test that failed names {path}, which was changed. Check that it is not the test's own data."

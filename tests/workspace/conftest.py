@@ -1,13 +1,15 @@
+import shutil
+
 import pytest
 
 from tests.sandbox.conftest import chosen_launcher, confined, use_launchers  # noqa: F401
-from tests.workspace.support import make_venv
+from tests.workspace.support import add_pytest, make_venv
 
 
 @pytest.fixture(scope="package")
 def bare_environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
-    make_venv(folder)
+    add_pytest(make_venv(folder))
     return folder
 
 
@@ -15,6 +17,12 @@ def bare_environment(tmp_path_factory):
 def active_environment(monkeypatch, bare_environment):
     """Ours has pytest plugins that take seconds to load."""
     monkeypatch.setenv("VIRTUAL_ENV", str(bare_environment))
+
+
+@pytest.fixture
+def venv_with_pytest(bare_environment):
+    """Makes one, and returns its site-packages."""
+    return lambda folder: next(shutil.copytree(bare_environment, folder, symlinks=True).glob("lib/*/site-packages"))
 
 
 @pytest.fixture

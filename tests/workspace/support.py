@@ -4,8 +4,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib.metadata import version
 from pathlib import Path
 
+from codefix.sandbox.interpreter import lent_packages
 from codefix.tools import SessionGone, ToolCall, Turn
 from codefix.workspace import RepairOptions, checked, repair_project
 
@@ -69,9 +71,21 @@ def write(folder, files):
 
 
 def make_venv(folder):
-    """An empty environment, so pytest is lent and starts with no plugins. Returns its site-packages."""
+    """An empty environment, to which CodeFix lends its pytest. Returns its site-packages."""
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
     return Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+
+
+def add_pytest(site):
+    """Compiled, which ours may not be: that is most of the time of a small run."""
+    for path in map(Path, lent_packages().values()):
+        shutil.copytree(path, site / path.name) if path.is_dir() else shutil.copy(path, site)
+    write(
+        site,
+        {f"{name}-0.dist-info/METADATA": f"Name: {name}\nVersion: {version(name)}\n" for name in ("pytest", "pluggy")},
+    )
+    failing = write(site.parent / "warm_up", {"test_it.py": "def test_it():\n    assert [1] == [2]\n"})
+    subprocess.run([site.parents[2] / "bin/python", "-E", "-m", "pytest"], cwd=failing, capture_output=True)
 
 
 def repair(project, script, *, events=None, memory=None, cancel=None, **options):

@@ -8,6 +8,7 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Generator
@@ -51,9 +52,11 @@ class Reporter:
             self._send(event, **fields)
 
     def _watch_for_a_hang(self) -> None:
+        """By a signal that is harmless to others. A timer's thread would stay, and deadlock a test that forks."""
         left = _PLAN["dump_at"] - _clock()
-        if left > 0:
-            faulthandler.dump_traceback_later(left, file=self._stack)
+        if left > 0 and hasattr(signal, "SIGURG"):
+            faulthandler.register(signal.SIGURG, file=self._stack, all_threads=False)
+            os.system(f"(sleep {left:.1f} && kill -s URG {os.getpid()}) </dev/null >/dev/null 2>&1 &")
 
     def _own(self, path: object) -> str | None:
         """The path from the project's top, for a file of the project's."""
@@ -78,15 +81,11 @@ class Reporter:
             self._announce("uncollected", name=self._name(report.nodeid), **_outcome(report))
 
     def pytest_collection_finish(self, session: Any) -> None:
-        self._announce("collected", names=[self._name(item.nodeid) for item in session.items])
+        self._send("collected", names=[self._name(item.nodeid) for item in session.items])
         if _PLAN["only"]:
             with open(_PLAN["only"], encoding="utf-8") as file:
                 wanted = set(json.load(file))
             session.items[:] = [item for item in session.items if self._name(item.nodeid) in wanted]
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
-        self._announce("collected", names=[self._name(node) for node in ids])
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._announce("started", name=self._name(nodeid))
@@ -109,12 +108,6 @@ class Reporter:
         is_subtest = hasattr(report, "context")
         if report.failed or (not is_subtest and (report.skipped or report.when == "call")):
             self._announce("result", name=self._name(report.nodeid), **_outcome(report))
-        if not report.passed:
-            self._watch_for_a_hang()  # pytest cancels the watch at each failure.
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_exception_interact(self) -> None:
-        self._watch_for_a_hang()
 
     def pytest_sessionfinish(self, session: Any) -> None:
         files = {name: _file_of(module) for name, module in list(sys.modules.items())}
@@ -124,6 +117,7 @@ class Reporter:
             if file
             and name.partition(".")[0] in _PLAN["packages"]
             and not self._own(file)
+            and self._has_module(name)
             and any(os.path.realpath(file).startswith(place + os.sep) for place in _PLAN["elsewhere"])
         ]
         plugins = map(_file_of, session.config.pluginmanager.get_plugins())
@@ -135,7 +129,10 @@ class Reporter:
             setup=[own for file in (settings, *plugins) if file and (own := self._own(file))],
             settings=settings and self._own(settings),
         )
-        faulthandler.cancel_dump_traceback_later()
+
+    def _has_module(self, name: str) -> bool:
+        stems = [self._root + root + name.replace(".", "/") for root in _PLAN["roots"]]
+        return any(os.path.exists(stem + end) for stem in stems for end in (".py", "/__init__.py"))
 
     def _failure(self, error: BaseException) -> dict[str, Any]:
         frames = []
