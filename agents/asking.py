@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 from threading import Event as Flag
 from typing import Protocol
 
@@ -40,7 +39,11 @@ class Asker:
         self._emit = emit
         self._cancel = cancel
         self._step = 0
-        self._calls = count()
+        self._calls = 0
+
+    @property
+    def name(self) -> str:
+        return self._model.name
 
     @property
     def small(self) -> bool:
@@ -48,14 +51,17 @@ class Asker:
 
     def begin_step(self, number: int) -> None:
         self._raise_if_cancelled()
-        self._step, self._calls = number, count()
+        self._step, self._calls = number, 0
 
     def ask(self, request: Request) -> Reply:
         self._raise_if_cancelled()
-        key = f"{self._step}.{next(self._calls)}.{request.step}"
-        if stored := self._journal.recall(key):
-            return stored
-        reading = len(request.system + request.prompt) // _CHARACTERS_A_TOKEN
+        key = f"{self._step}.{self._calls}.{request.step}"
+        reply = self._journal.recall(key) or self._ask_anew(request, key)
+        self._calls += 1  # a request that failed holds no place, or a resumed run would make it again
+        return reply
+
+    def _ask_anew(self, request: Request, key: str) -> Reply:
+        reading = len(request.system + request.prompt + request.conversation) // _CHARACTERS_A_TOKEN
         room = self._token_budget - self._journal.usage.tokens - reading
         if room < _SMALLEST_USEFUL_REPLY:
             raise Halt(f"the token budget of {self._token_budget:,} is spent")

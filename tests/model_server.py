@@ -4,7 +4,8 @@
         environment = server.env()  # or server.env("openai")
 
 The nth request of a step gets the nth item of that step's list, and the last item repeats. An item is a str, a `Text`,
-an `HttpError`, a `Silence`, or a function from the `Recorded` request to an item, which may block.
+a `call(...)`, a list of calls, an `HttpError`, a `Silence`, or a function from the `Recorded` request to an item, which
+may block.
 """
 
 import json
@@ -32,6 +33,18 @@ class Text:
     prompt_tokens: int | None = None
     #: Drop the connection in the middle of the body.
     broken: bool = False
+    calls: tuple = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    #: As it is streamed, so it may be broken JSON.
+    arguments: str
+
+
+def call(name, **arguments):
+    return Call(name, json.dumps(arguments))
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,12 @@ class Recorded:
     @property
     def prompt(self):
         return "\n".join(message["content"] or "" for message in self.body["messages"])
+
+    @property
+    def tokens(self):
+        """With the tools on offer, and the calls so far."""
+        parts = [self.body.get("tools"), *(message.get("tool_calls") for message in self.body["messages"])]
+        return count_tokens(self.prompt + "".join(json.dumps(part) for part in parts if part))
 
     @property
     def max_tokens(self):
@@ -155,7 +174,8 @@ class ModelServer:
             self._served[request.step] += 1
         while callable(item):
             item = item(request)
-        item = Text(item) if isinstance(item, str) else item
+        item = Text(item) if isinstance(item, str) else [item] if isinstance(item, Call) else item
+        item = Text("", "tool_calls", calls=tuple(item)) if isinstance(item, list) else item
         if self.free_plan and isinstance(item, Text) and 0 < request.max_tokens < count_tokens(item.text):
             return Text(item.text[: request.max_tokens * 4], "length")
         return item
@@ -165,7 +185,7 @@ class ModelServer:
         if fault := _parameter_fault(request.body):
             return HttpError(400, fault)
         plan, now = self.free_plan, time.monotonic()
-        cost = count_tokens(request.prompt) + request.max_tokens
+        cost = request.tokens + request.max_tokens
         if cost > plan.tokens:
             return too_large(plan.tokens, cost)
         self._spent = [(at, tokens) for at, tokens in self._spent if at > now - plan.window]
@@ -199,6 +219,9 @@ def _parameter_fault(body):
         return "`reasoning_format` is not supported with this model"
     if any("reasoning" in name for message in body["messages"] for name in message):
         return "reasoning is not supported in a message"
+    called = [made["id"] for message in body["messages"] for made in message.get("tool_calls") or ()]
+    if called != [message["tool_call_id"] for message in body["messages"] if message["role"] == "tool"]:
+        return "each call needs one result, in order"
     if body.get("response_format") and body.get("stream"):
         return "`response_format` cannot be combined with streaming"
     return None
@@ -247,9 +270,16 @@ class _Handler(BaseHTTPRequestHandler):
             self._chunk({"reasoning": "Thinking it over."})
         for start in range(0, len(item.text), 40):
             self._chunk({"content": item.text[start : start + 40]})
+        for index, made in enumerate(item.calls):
+            head = {"index": index, "id": f"fc_{len(self.server.owner.requests)}_{index}", "type": "function"}
+            self._chunk({"tool_calls": [{**head, "function": {"name": made.name, "arguments": ""}}]})
+            for start in range(0, len(made.arguments), 40):
+                piece = {"index": index, "function": {"arguments": made.arguments[start : start + 40]}}
+                self._chunk({"tool_calls": [piece]})
         if item.finish is None or item.broken:
             return
-        read, written = item.prompt_tokens or count_tokens(self.asked.prompt), count_tokens(item.text)
+        read = item.prompt_tokens or self.asked.tokens
+        written = count_tokens(item.text + "".join(made.arguments for made in item.calls))
         usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
         if item.usage and self.path.startswith("/openai/"):
             self._chunk({}, item.finish, x_groq={"id": "req_1", "usage": usage})

@@ -1,12 +1,20 @@
 """What the pipeline needs from a model."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from threading import Event as Flag
 from typing import Literal, Protocol
 
+from codefix.errors import ProviderError
 from codefix.events import Emit
+from codefix.models.calls import Exchange, Tool
 from codefix.results import Record, Usage
+from codefix.tools import ToolCall
+
+
+class TooLarge(ProviderError):
+    """The request does not fit the model. A conversation can be condensed, and sent again."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,17 @@ class Request:
     prefill: str = ""
     #: Given the text so far, whether it holds all that is needed. The embedded model stops there, with `stop`.
     is_enough: Callable[[str], bool] | None = None
+    #: With tools, the request is a conversation: `prompt` opens it, and `history` follows.
+    tools: tuple[Tool, ...] = ()
+    history: tuple[Exchange, ...] = ()
+    #: The calls that make sense now, if fewer than `tools` allow. Only the embedded model is held to them.
+    choices: tuple[Tool, ...] = ()
+
+    @property
+    def conversation(self) -> str:
+        """What the request holds beside its two prompts, to estimate tokens from."""
+        tools = [json.dumps(tool.as_function()) for tool in self.tools]
+        return "".join([*tools, *(exchange.model_dump_json() for exchange in self.history)])
 
 
 class Reply(Record):
@@ -32,6 +51,12 @@ class Reply(Record):
     #: `length`: the output cap was reached. `cut`: the stream ended without saying why.
     finish: Literal["stop", "length", "cut"]
     usage: Usage
+    #: Valid calls, and none unless the reply is whole. An id is the provider's, and may be empty.
+    calls: list[ToolCall] = []
+    #: What was wrong with the call after those, in words for the model.
+    fault: str = ""
+    #: The tokens that Groq allows this account in a minute. 0 when that is not known.
+    minute_tokens: int = 0
 
 
 class Model(Protocol):

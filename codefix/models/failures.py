@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from codefix.errors import ProviderError
+from codefix.models.base import TooLarge
 from codefix.models.endpoints import Endpoint
 
 Kind = Literal["key", "model", "quota", "rate", "size", "tool_call", "busy", "silent", "unreachable", "refused"]
 _TOO_LARGE = re.compile(r"request too large|reduce the length|context[ _](?:length|size|window)", re.I)
 _QUOTA = re.compile(r"per day|\([TR]PD\)|insufficient_quota|billing_hard_limit|spend limit", re.I)
 _NO_MODEL = re.compile(r"model_not_found|model_decommissioned|model\b.{0,100}(?:not found|does not exist)", re.I)
+_BAD_CALL = re.compile(r"tool_use_failed|output_parse_failed|(?:error parsing|failed to parse) tool call", re.I)
+_NO_TOOLS = re.compile(r"\btools?\b|\btool[_-]choice\b|\bfunction[ _]call", re.I)
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
@@ -27,6 +30,14 @@ class Failure:
     excess: int | None = None
     #: Fenced code from a tool call that should have been a plain reply.
     salvage: str = ""
+    #: All that the model wrote, when the server could not read it as a tool call.
+    generation: str = ""
+
+    @property
+    def refuses_tools(self) -> bool:
+        """llama-server says so with a 500."""
+        refused = self.kind == "refused" or (self.kind == "busy" and self.status in (500, 501))
+        return refused and bool(_NO_TOOLS.search(self.said))
 
     def as_error(self, endpoint: Endpoint) -> ProviderError:
         name, host = endpoint.name, endpoint.host
@@ -46,7 +57,7 @@ class Failure:
             "unreachable": f"Cannot reach {host} {said}. Check the connection and {endpoint.url_setting}.",
             "refused": f"{host} refused the request for {name} {said}. Check {endpoint.url_setting}, or {other}.",
         }
-        return ProviderError(messages[self.kind])
+        return (TooLarge if self.kind == "size" else ProviderError)(messages[self.kind])
 
 
 def read_exception(error: Exception, endpoint: Endpoint) -> Failure:
@@ -77,7 +88,7 @@ def read_response(status: int | None, body: object, retry_after: str | None, end
         kind = "key"
     elif _NO_MODEL.search(text):
         kind = "model"
-    elif "tool_use_failed" in text or "output_parse_failed" in text:
+    elif _BAD_CALL.search(text):
         kind = "tool_call"
     elif status == 413 or _TOO_LARGE.search(text):
         kind = "size"
@@ -90,13 +101,15 @@ def read_response(status: int | None, body: object, retry_after: str | None, end
     else:
         kind = "refused"
     sizes = re.search(r"Limit (\d{1,9}), Requested (\d{1,9})", message)
+    generation = str(fields.get("failed_generation") or "")
     return Failure(
         kind,
         endpoint.quote(message),
         status,
         _read_wait(retry_after, message),
         max(int(sizes[2]) - int(sizes[1]), 0) if sizes else None,
-        _salvage(str(fields.get("failed_generation") or "")),
+        _salvage(generation),
+        generation,
     )
 
 

@@ -13,10 +13,13 @@ import httpx
 from codefix.errors import ProviderError
 from codefix.events import Emit, ModelText, Notice
 from codefix.models import background
-from codefix.models.base import Reply, Request
+from codefix.models.base import Reply, Request, TooLarge
+from codefix.models.calls import check_calls
 from codefix.models.engine import Engine, Tuning, shared_engine
+from codefix.models.grammar import call_grammar
 from codefix.models.hub import HubError
 from codefix.models.specs import LOCAL_DEFAULT, LOCAL_FALLBACK
+from codefix.models.text_calls import read_calls, text_messages
 from codefix.models.weights import cached_gguf, obtain_gguf
 from codefix.results import Usage
 from codefix.text import shorten, storable
@@ -71,6 +74,8 @@ class LocalModel:
             "cache_prompt": self.engine.tuning.prompt_cache,
             "stream": True,
         }
+        if request.tools:
+            body["grammar"] = call_grammar(request.choices or request.tools)
         is_enough = request.is_enough if self.engine.tuning.stop_early else None
         text, written = request.prefill, 0
         finish: Literal["stop", "length", "cut"] = "cut"
@@ -86,14 +91,17 @@ class LocalModel:
                 elif piece and is_enough and is_enough(text):
                     finish = "stop"
                     break
-        return Reply(text=text, finish=finish, usage=Usage(calls=1, input_tokens=len(prompt), output_tokens=written))
+        usage = Usage(calls=1, input_tokens=len(prompt), output_tokens=written)
+        if request.tools and finish == "stop":
+            calls, fault = check_calls(read_calls(text, request.tools), request.tools)
+            return Reply(text="" if calls else text, finish=finish, usage=usage, calls=calls, fault=fault)
+        return Reply(text=text, finish=finish, usage=usage)
 
     def _fit(self, client: httpx.Client, request: Request) -> tuple[list[int], int]:
         """The tokens of the fullest prompt that leaves room for the reply, and that room."""
         context = self._read(client.get("/props"))["default_generation_settings"]["n_ctx"]
         for prompt in filter(lambda text: text is not None, (request.prompt, request.shorter_prompt)):
-            messages = [{"role": "system", "content": storable(request.system)}] if request.system else []
-            messages.append({"role": "user", "content": storable(prompt or "")})
+            messages = text_messages(storable(request.system), storable(prompt or ""), request.tools, request.history)
             chat = self._read(client.post("/apply-template", json={"messages": messages}))["prompt"]
             body = {"content": chat + storable(request.prefill), "add_special": True}
             tokens = self._read(client.post("/tokenize", json=body))["tokens"]
@@ -101,7 +109,7 @@ class LocalModel:
             if room >= request.max_tokens:
                 break
         if room < min(request.max_tokens, MIN_REPLY_TOKENS):
-            raise ProviderError(
+            raise TooLarge(
                 f"The prompt has {len(tokens):,} tokens, which leaves no room in the {context:,} of {self.name}. "
                 "Shorten the task, or choose a larger --model."
             )

@@ -2,21 +2,25 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from threading import Event as Flag
 from typing import Any, Literal
 
+import httpx
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessageChunk
 from pydantic import SecretStr
 
-from codefix.errors import ProviderError
 from codefix.events import Emit, ModelText, Notice, Waiting
 from codefix.models import background
-from codefix.models.base import Reply, Request
+from codefix.models.base import Reply, Request, TooLarge
+from codefix.models.calls import RawCall, check_calls
 from codefix.models.endpoints import OPENAI_URL, Endpoint, find_endpoint
 from codefix.models.failures import Failure, Kind, read_exception
+from codefix.models.native_calls import StreamedCalls, chat_messages
+from codefix.models.text_calls import read_calls
 from codefix.results import Usage
 from codefix.settings import Settings
 from codefix.text import storable
@@ -51,7 +55,7 @@ class _Try:
 
     @property
     def text(self) -> str:
-        return self.request.system + self.prompt
+        return self.request.system + self.prompt + self.request.conversation
 
     def with_shorter_prompt(self) -> "_Try | None":
         shorter = self.request.shorter_prompt
@@ -68,9 +72,12 @@ class RemoteModel:
     def __init__(self, endpoint: Endpoint) -> None:
         self.name = endpoint.name
         self._endpoint = endpoint
-        self._chat = _connect(endpoint)
+        self._chat = _connect(endpoint, self._note_limit)
+        self._minute_tokens = 0
         #: Optional parameters that this server has refused.
         self._refused: set[str] = set()
+        self._has_called = False
+        self._replies_without_call = 0
 
     def complete(self, request: Request, emit: Emit, cancel: Flag) -> Reply:
         reasons = self._endpoint.model.lower().rpartition("/")[2].startswith(_REASONERS)
@@ -82,8 +89,13 @@ class RemoteModel:
             if isinstance(outcome, Reply):
                 spent += outcome.usage
                 if self._endpoint.provider != "ollama" or not _was_cut(attempt.text, outcome.usage.input_tokens):
-                    return Reply(text=outcome.text, finish=outcome.finish, usage=spent)
+                    return outcome.model_copy(update={"usage": spent, "minute_tokens": self._minute_tokens})
                 attempt = self._after_silent_cut(attempt, outcome.usage.input_tokens, emit)
+            elif outcome.kind == "tool_call" and request.tools:
+                calls, fault = check_calls(read_calls(outcome.generation, request.tools), request.tools)
+                usage = self._usage(_estimate(attempt.text), _estimate(outcome.generation))
+                fault = fault or ("" if calls else f"That was not a valid tool call ({outcome.said}).")
+                return Reply(text="", finish="stop", usage=spent + usage, calls=calls, fault=fault)
             elif outcome.kind == "tool_call" and outcome.salvage:
                 emit(ModelText(text=storable(outcome.salvage), first=True))
                 usage = self._usage(_estimate(attempt.text), _estimate(outcome.salvage))
@@ -98,6 +110,9 @@ class RemoteModel:
             what = "a shorter prompt" if smaller.prompt != attempt.prompt else "a lower output cap"
             emit(Notice(text=f"The request was too large for {self.name}. Sending it with {what}."))
             return smaller
+        if failure.refuses_tools and self._offers_tools(attempt.request):
+            self._go_on_in_text(emit)
+            return attempt
         if failure.kind == "refused":
             optional = {"temperature", "seed", "reasoning_effort", "stream_options", "max_tokens"} - self._refused
             if named := {name for name in optional if name in failure.said}:
@@ -115,17 +130,41 @@ class RemoteModel:
             return replace(attempt, request=replace(fresh, temperature=max(fresh.temperature, 0.5)))
         return attempt
 
+    def _note_limit(self, response: httpx.Response) -> None:
+        if (limit := response.headers.get("x-ratelimit-limit-tokens", "")).isdecimal():
+            self._minute_tokens = int(limit[:12])
+
+    def _offers_tools(self, request: Request) -> bool:
+        return bool(request.tools) and "tools" not in self._refused
+
+    def _go_on_in_text(self, emit: Emit) -> None:
+        self._refused.add("tools")
+        emit(Notice(text=f"{self.name} makes no native tool calls here. Going on in plain text."))
+
+    def _with_calls(self, reply: Reply, native: list[RawCall], request: Request, emit: Emit) -> Reply:
+        written = native or list(read_calls(reply.text, request.tools))
+        self._has_called |= bool(written)
+        self._replies_without_call += not written
+        # Some servers drop `tools` without a word, and the model never hears of them.
+        never_told = not self._has_called and self._replies_without_call == 2 and self._endpoint.provider != "groq"
+        if never_told and self._offers_tools(request):
+            self._go_on_in_text(emit)
+        calls, fault = check_calls(written, request.tools)
+        text = "" if calls and not native else reply.text
+        return reply.model_copy(update={"text": text, "calls": calls, "fault": fault})
+
     def _after_silent_cut(self, attempt: _Try, read: int, emit: Emit) -> _Try:
         cause = f"Ollama read only {read:,} of the prompt's {_estimate(attempt.text):,} or so tokens."
         if shorter := attempt.with_shorter_prompt():
             emit(Notice(text=f"{cause} Sending a shorter prompt.", warning=True))
             return shorter
-        raise ProviderError(f"{cause} Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or shorten the task.")
+        raise TooLarge(f"{cause} Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or shorten the task.")
 
     def _ask(self, attempt: _Try, emit: Emit, cancel: Flag) -> Reply | Failure:
-        system, options = attempt.request.system, self._options(attempt)
-        messages = [*([SystemMessage(storable(system))] if system else []), HumanMessage(storable(attempt.prompt))]
-        text, counts = "", None
+        request, options = attempt.request, self._options(attempt)
+        messages = chat_messages(request, attempt.prompt, self._offers_tools(request))
+        text, counts, calls = "", None, StreamedCalls()
+        endings = ("stop", "eos", "tool_calls") if request.tools else ("stop", "eos")
         finish: Literal["stop", "length", "cut"] = "cut"
         stream = background.iterate(lambda: self._chat.stream(messages, **options), cancel, self._endpoint.patience)
         with closing(stream):
@@ -140,18 +179,21 @@ class RemoteModel:
                 if piece := storable(chunk.text):
                     emit(ModelText(text=piece, first=not text))
                     text += piece
+                if request.tools and isinstance(chunk, AIMessageChunk):
+                    calls.add(chunk.tool_call_chunks)
                 counts = chunk.usage_metadata or counts
                 if reason := chunk.response_metadata.get("finish_reason"):
-                    finish = "length" if reason == "length" else "stop" if reason in ("stop", "eos") else "cut"
+                    finish = "length" if reason == "length" else "stop" if reason in endings else "cut"
                 # A server that ignores the cap could write for ever.
-                if len(text) > 16 * attempt.cap + 50_000:
+                if len(text) + len(calls.text) > 16 * attempt.cap + 50_000:
                     finish = "length"
                     break
         if counts and counts["input_tokens"]:
             usage = self._usage(counts["input_tokens"], counts["output_tokens"])
         else:
-            usage = self._usage(_estimate(attempt.text), _estimate(text))
-        return Reply(text=text, finish=finish, usage=usage)
+            usage = self._usage(_estimate(attempt.text), _estimate(text + calls.text))
+        reply = Reply(text=text, finish=finish, usage=usage)
+        return self._with_calls(reply, calls.whole(), request, emit) if request.tools and finish == "stop" else reply
 
     def _options(self, attempt: _Try) -> dict[str, Any]:
         request, endpoint = attempt.request, self._endpoint
@@ -160,6 +202,8 @@ class RemoteModel:
             options["reasoning_effort"] = "low"
         options = {name: value for name, value in options.items() if name not in self._refused}
         options["extra_headers"] = {"X-CodeFix-Step": request.step}
+        if self._offers_tools(request):
+            options["tools"] = [tool.as_function() for tool in request.tools]
         if endpoint.provider == "groq":
             return options | {"max_tokens": attempt.cap}
         # LangChain would always send the newer name, which Ollama ignores.
@@ -171,7 +215,7 @@ class RemoteModel:
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=self._endpoint.cost(read, written))
 
 
-def _connect(endpoint: Endpoint) -> BaseChatModel:
+def _connect(endpoint: Endpoint, on_response: Callable[[httpx.Response], None]) -> BaseChatModel:
     # The SDKs' own retries are silent and cannot be cancelled, and by default they never time out.
     common: dict[str, Any] = {
         "model": endpoint.model,
@@ -180,9 +224,11 @@ def _connect(endpoint: Endpoint) -> BaseChatModel:
         "timeout": endpoint.patience,
     }
     if endpoint.provider == "groq":
+        from groq import DefaultHttpxClient
         from langchain_groq import ChatGroq
 
-        return ChatGroq(base_url=endpoint.url.removesuffix("/openai/v1"), **common)
+        client = DefaultHttpxClient(event_hooks={"response": [on_response]})  # LangChain passes no header on
+        return ChatGroq(base_url=endpoint.url.removesuffix("/openai/v1"), http_client=client, **common)
     from langchain_openai import ChatOpenAI
 
     return ChatOpenAI(base_url=endpoint.url, use_responses_api=False, **common)
@@ -192,8 +238,11 @@ def _shrink(attempt: _Try, failure: Failure) -> _Try | None:
     """Gives up spare room for the reply first, then detail in the prompt, then the rest of that room."""
     cap = attempt.cap - failure.excess - 32 if failure.excess else attempt.cap // 2
     is_enough = failure.excess and cap >= attempt.request.max_tokens
-    if not is_enough and "output tokens per" not in failure.said and (shorter := attempt.with_shorter_prompt()):
-        return shorter
+    if not is_enough and "output tokens per" not in failure.said:
+        if shorter := attempt.with_shorter_prompt():
+            return shorter
+        if attempt.request.tools:
+            return None  # the caller can condense it
     return replace(attempt, cap=cap) if is_enough or cap >= MIN_REPLY_TOKENS else None
 
 
