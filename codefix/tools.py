@@ -29,6 +29,10 @@ class SessionGone(Exception):
     """The session is unknown, or has expired."""
 
 
+class SessionsFull(Exception):
+    """No more sessions can be held just now."""
+
+
 class Sessions(Protocol):
     """In this process, or behind `/agent/start` and `/agent/continue`."""
 

@@ -1,0 +1,184 @@
+"""Drives repair sessions: those of a stored run, and those that a server holds in memory for its callers."""
+
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.types import Command
+
+from codefix.agents.asking import Asker
+from codefix.agents.repair_memory import new_session, remains
+from codefix.agents.repair_state import Session, pending_calls
+from codefix.agents.repairer import RepairServices
+from codefix.errors import InputError
+from codefix.graph.repair import build_repair
+from codefix.models.base import Model
+from codefix.results import Usage
+from codefix.runs.execution import Tally
+from codefix.tools import SessionGone, SessionsFull, ToolResult, Turn
+
+IDLE_SECONDS = 3600.0
+MAX_SESSIONS = 100
+#: A full server lets a session go after this long. A caller that has passed just stops, so many are idle for good.
+_SPARED_SECONDS = 60.0
+_REMEMBERED = 500
+
+
+class Conversation:
+    """One session. After a kill or a provider's fault, the same call takes it up where it stopped."""
+
+    def __init__(self, session_id: str, saver: BaseCheckpointSaver[Any], services: RepairServices) -> None:
+        self._id = session_id
+        self._graph = build_repair(saver)
+        self._services = services
+        self._config: RunnableConfig = {"configurable": {"thread_id": session_id}}
+
+    @property
+    def state(self) -> Session | None:
+        return cast(Session, self._graph.get_state(self._config).values) or None
+
+    def start(self, session: Session) -> Turn:
+        return self._advance(None if self.state else session)
+
+    def go_on(self, results: list[ToolResult]) -> Turn:
+        if (state := self.state) is None:
+            raise SessionGone
+        outputs, waiting = {result.id: result.output for result in results}, pending_calls(state)
+        if outputs and outputs.keys() <= set(state["answered"]):
+            return self._advance(None)
+        if not waiting or len(results) != len(waiting) or outputs.keys() != {call.id for call in waiting}:
+            wanted = ", ".join(call.id for call in waiting) or "none"
+            raise InputError(f"The results are not those of the calls that wait ({wanted}). Send one for each call.")
+        return self._advance(Command(resume=[outputs[call.id] for call in waiting]))
+
+    def _advance(self, start: Session | Command[Any] | None) -> Turn:
+        self._graph.invoke(start, self._config, context=self._services, durability="sync")
+        state = self.state
+        assert state is not None
+        return Turn(session_id=self._id, calls=pending_calls(state))
+
+
+class StoredSessions:
+    """The sessions of one run share its budget and its replies. Their ids are the same when the run is resumed."""
+
+    def __init__(self, run_id: str, saver: BaseCheckpointSaver[Any], services: RepairServices) -> None:
+        self._run_id = run_id
+        self._saver = saver
+        self._services = services
+
+    def start(self, file_tree: list[str], test_output: str, previous_session_id: str | None) -> Turn:
+        earlier = self._open(previous_session_id).state if previous_session_id else None
+        number = int(previous_session_id.rpartition("-")[2]) + 1 if previous_session_id else 1
+        session = new_session(file_tree, test_output, earlier, follows=number > 1)
+        return self._open(f"{self._run_id}-{number}").start(session)
+
+    def go_on(self, session_id: str, results: list[ToolResult]) -> Turn:
+        return self._open(session_id).go_on(results)
+
+    def _open(self, session_id: str) -> Conversation:
+        return Conversation(session_id, self._saver, self._services)
+
+
+def forget_sessions(run_id: str, saver: BaseCheckpointSaver[Any]) -> None:
+    number = 1
+    while saver.get_tuple({"configurable": {"thread_id": f"{run_id}-{number}"}}):
+        saver.delete_thread(f"{run_id}-{number}")
+        number += 1
+
+
+@dataclass
+class _Held:
+    conversation: Conversation
+    tally: Tally
+    model: str
+    used: float
+    busy: threading.Lock = field(default_factory=threading.Lock)
+
+
+class HeldSessions:
+    """Any thread may call. Nothing is written to disk, and each session has the budget to itself."""
+
+    def __init__(
+        self,
+        open_model: Callable[[threading.Event], Model],
+        token_budget: int,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self.cancel = threading.Event()
+        self._open_model = open_model
+        self._token_budget = token_budget
+        self._clock = clock
+        self._held: dict[str, _Held] = {}
+        self._ended: OrderedDict[str, Session] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def start(self, file_tree: list[str], test_output: str, previous_session_id: str | None) -> Turn:
+        session_id, model, tally = secrets.token_hex(16), self._open_model(self.cancel), Tally()
+        services = RepairServices(Asker(model, tally, self._token_budget, _ignore, self.cancel), _ignore)
+        saver = InMemorySaver(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+        held = _Held(Conversation(session_id, saver, services), tally, model.name, self._clock())
+        with held.busy:
+            with self._lock:
+                if previous_session_id in self._held:
+                    self._end(previous_session_id)
+                earlier = self._ended.get(previous_session_id or "")
+                self._make_room()
+                self._held[session_id] = held
+            try:
+                return held.conversation.start(new_session(file_tree, test_output, earlier, bool(previous_session_id)))
+            except BaseException:
+                with self._lock:
+                    self._held.pop(session_id, None)
+                raise
+            finally:
+                held.used = self._clock()
+
+    def go_on(self, session_id: str, results: list[ToolResult]) -> Turn:
+        with self._lock:
+            self._end_idle(IDLE_SECONDS)
+            if (held := self._held.get(session_id)) is None:
+                raise SessionGone
+            held.used = self._clock()
+        with held.busy:  # a repeat that overlaps the first request waits for its answer
+            try:
+                return held.conversation.go_on(results)
+            finally:
+                held.used = self._clock()
+
+    def spent(self, session_id: str) -> tuple[str | None, Usage]:
+        """Its model, and what it has used so far."""
+        held = self._held.get(session_id)
+        return (held.model, held.tally.usage) if held else (None, Usage())
+
+    def _make_room(self) -> None:
+        self._end_idle(IDLE_SECONDS)
+        if len(self._held) >= MAX_SESSIONS:
+            if not (idle := self._idle(_SPARED_SECONDS)):
+                raise SessionsFull
+            self._end(min(idle, key=lambda session_id: self._held[session_id].used))
+
+    def _idle(self, seconds: float) -> list[str]:
+        since = self._clock() - seconds
+        return [session_id for session_id, held in self._held.items() if held.used < since and not held.busy.locked()]
+
+    def _end_idle(self, seconds: float) -> None:
+        for session_id in self._idle(seconds):
+            self._end(session_id)
+
+    def _end(self, session_id: str) -> None:
+        if state := self._held.pop(session_id).conversation.state:
+            self._ended[session_id] = remains(state)
+        while len(self._ended) > _REMEMBERED:
+            self._ended.popitem(last=False)
+
+
+def _ignore(event: object) -> None:
+    pass

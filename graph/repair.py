@@ -1,0 +1,45 @@
+"""A repair session: the model calls tools, and the graph waits for whoever holds the project to run them."""
+
+from typing import Any, Literal
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import interrupt
+
+from codefix.agents.asking import Halt
+from codefix.agents.repair_memory import with_results
+from codefix.agents.repair_state import Session, Update, call, calling
+from codefix.agents.repairer import RepairServices, next_calls, with_room
+
+RepairGraph = CompiledStateGraph[Session, RepairServices, Session, Session]
+
+
+def build_repair(checkpointer: BaseCheckpointSaver[Any]) -> RepairGraph:
+    graph = StateGraph(Session, context_schema=RepairServices)
+    graph.add_node("repair", _repair)
+    graph.add_node("tools", _tools)
+    graph.add_edge(START, "repair")
+    graph.add_edge("repair", "tools")
+    graph.add_conditional_edges("tools", _after_tools)
+    return graph.compile(checkpointer=checkpointer)
+
+
+def _repair(state: Session, runtime: Runtime[RepairServices]) -> Update:
+    services = runtime.context
+    services.asker.begin_step(state["steps"])
+    session = with_room(state, services.asker)
+    try:
+        update = next_calls(session, services)
+    except Halt as halt:
+        update = {**calling(state, [call("give_up", reason=f"CodeFix stopped because {halt}.")]), "halted": True}
+    return {**update, "steps": state["steps"] + 1}
+
+
+def _tools(state: Session) -> Update:
+    return dict(with_results(state, interrupt("calls")))
+
+
+def _after_tools(state: Session) -> Literal["repair", "__end__"]:
+    return "__end__" if state["halted"] else "repair"
