@@ -18,6 +18,7 @@ _TREE, _FAILURES, _NOTES, _LATEST = 0.08, 0.27, 0.15, 0.42
 #: Condensing breaks the provider's prompt cache, so it makes room for several turns at once.
 _AFTER_CONDENSING = 0.8
 _KEPT_PATHS, _KEPT_NOTES, _KEPT_READS, _KEPT_CHARACTERS = 400, 80, 8, 30_000
+_POINTER = "Unchanged"
 _CUT = "\n[Cut to fit. Ask for fewer lines, or search, to see the rest.]"
 
 
@@ -32,6 +33,7 @@ def new_session(file_tree: list[str], test_output: str, earlier: Session | None,
         files=len(tree),
         failures=shorten(storable(test_output), _KEPT_CHARACTERS),
         notes=_fewest(notes, _KEPT_NOTES),
+        later_failures="",
         history=[],
         pending={},
         fault="",
@@ -50,7 +52,16 @@ def remains(session: Session) -> Session:
     """As much of it as a successor needs."""
     notes = _fewest(_all_notes(session), _KEPT_NOTES)
     guide = {"tried": session["guide"].get("tried", [])}
-    return {**session, "notes": notes, "guide": guide, "tree": [], "failures": "", "history": [], "shelf": {}}
+    return {
+        **session,
+        "notes": notes,
+        "guide": guide,
+        "tree": [],
+        "history": [],
+        "shelf": {},
+        "failures": "",
+        "later_failures": "",
+    }
 
 
 def with_results(session: Session, outputs: list[str]) -> Session:
@@ -60,7 +71,8 @@ def with_results(session: Session, outputs: list[str]) -> Session:
         if made.name in EDITS:
             shelf.clear()
         # A repeated read is answered with a pointer, but here to a turn that the model no longer has.
-        whole = max(shelf.pop(_key(made), ""), storable(output), key=len)
+        shelved = shelf.pop(_key(made), "")
+        whole = shelved if shelved and output.startswith(_POINTER) else storable(output)
         kept.append(shorten(whole, _KEPT_CHARACTERS) or "(nothing)")
     kept[-1] = f"{kept[-1]}\n\n{session['fault']}".rstrip()
     return {
@@ -84,10 +96,12 @@ def opening(session: Session) -> str:
     while sum(len(note["text"]) + 3 for note in notes) > space * _NOTES:
         notes = _fewest(notes, len(notes) - 1)
     earlier = ["", "Earlier turns, in short:", *(f"- {note['text']}" for note in notes)] if notes else []
+    later = shorten(session["later_failures"], int(space * _FAILURES * 0.7))
+    first = shorten(session["failures"], int(space * _FAILURES * (0.3 if later else 1)))
     return fill(
         "repair_opening",
         tree="\n".join([*sorted(paths), *more]),
-        failures=shorten(session["failures"], int(space * _FAILURES)),
+        failures=f"{first}\n\nA later test run:\n{later}" if later else first,
         notes="\n".join(earlier),
     )
 
@@ -136,18 +150,18 @@ def _cut(exchange: Exchange, space: float) -> Exchange:
 
 def _without_oldest(session: Session) -> Session:
     oldest, *later = history_of(session)
-    failures, shelf = session["failures"], dict(session["shelf"])
+    failures, shelf = session["later_failures"], dict(session["shelf"])
     for made, output in zip(oldest.calls, oldest.outputs, strict=False):
         if made.name in TEST_RUNS and "\n" in output:  # a single line is a refusal or a pass
-            failures = f"The output of a later test run:\n{output}"
-        elif made.name not in (*EDITS, *TEST_RUNS):
-            shelf[_key(made)] = max(shelf.get(_key(made), ""), output, key=len)
+            failures = output
+        elif made.name not in (*EDITS, *TEST_RUNS) and not output.startswith(_POINTER):
+            shelf[_key(made)] = output
     if any(made.name in EDITS for exchange in (oldest, *later) for made in exchange.calls):
         shelf = {}
     return {
         **session,
         "history": session["history"][1:],
-        "failures": failures,
+        "later_failures": failures,
         "notes": _fewest([*session["notes"], *_notes_on(oldest)], _KEPT_NOTES),
         "shelf": dict(list(shelf.items())[-_KEPT_READS:]),
     }

@@ -36,8 +36,9 @@ class Session(TypedDict):
     #: The project's first paths, and how many it has.
     tree: list[str]
     files: int
-    #: The latest test output that `history` does not hold.
+    #: The test output that the session began with, and the latest that has left `history`.
     failures: str
+    later_failures: str
     #: What came before `history`, in this session or in those that it follows.
     notes: list[Note]
     #: Each is an `Exchange`.

@@ -9,7 +9,8 @@ from langgraph.runtime import Runtime
 from langgraph.types import interrupt
 
 from codefix.agents.asking import Halt
-from codefix.agents.repair_memory import with_results
+from codefix.agents.repair_guide import guided_calls
+from codefix.agents.repair_memory import condensed, with_results
 from codefix.agents.repair_state import Session, Update, call, calling
 from codefix.agents.repairer import RepairServices, next_calls, with_room
 
@@ -31,10 +32,19 @@ def _repair(state: Session, runtime: Runtime[RepairServices]) -> Update:
     services.asker.begin_step(state["steps"])
     session = with_room(state, services.asker)
     try:
-        update = next_calls(session, services)
+        update = _guided(session, services) if services.asker.small else next_calls(session, services)
     except Halt as halt:
-        update = {**calling(state, [call("give_up", reason=f"CodeFix stopped because {halt}.")]), "halted": True}
+        update = {**calling(state, [call("give_up", reason=f"{halt}.")]), "halted": True}
     return {**update, "steps": state["steps"] + 1}
+
+
+def _guided(session: Session, services: RepairServices) -> Update:
+    if session["guide"].get("is_spent"):
+        return next_calls(session, services)
+    guided = guided_calls(session, services)
+    # The model never saw these turns, so it gets only notes on them.
+    session = {**condensed(session), "guide": guided["guide"]}
+    return {**session, **guided} if "pending" in guided else next_calls(session, services)
 
 
 def _tools(state: Session) -> Update:
