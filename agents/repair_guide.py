@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from codefix.agents.asking import Halt
 from codefix.agents.prompting import fenced, fill
 from codefix.agents.repair_scout import Failures, Findings, next_looks
 from codefix.agents.repair_state import Session, Update, call, calling, history_of
@@ -47,7 +48,7 @@ class Guide(BaseModel):
 
 
 def guided_calls(session: Session, services: RepairServices) -> Update:
-    """Its `guide` is spent, and it has no `pending`, when the model must go on with the tools by itself."""
+    """With no suspect, as in another language, there is no `pending`: the model must use the tools by itself."""
     guide = Guide.model_validate(session["guide"])
     guide.output = guide.output or session["failures"]
     calls = _after_results(guide, session) or next_looks(guide.findings, Failures(guide.output))
@@ -92,6 +93,8 @@ def _next_trial(guide: Guide, services: RepairServices) -> list[ToolCall]:
         guide.trial = (suspect.path, suspect.text, new)
         guide.summary = f"Changed {suspect.name} in {suspect.path}."
         return [call("edit_file", path=suspect.path, old=suspect.text, new=new)]
+    if found:
+        raise Halt(f"it has no further change to try in {', '.join(suspect.name for suspect in found)}")
     return []
 
 
