@@ -9,12 +9,29 @@ from typing import TYPE_CHECKING
 from codefix.errors import Cancelled, CodeFixError, InputError, ProviderError, SetupError
 
 if TYPE_CHECKING:
-    from codefix.api import check, fix, write
+    from codefix.api import check, fix, repair, write
     from codefix.results import Result
 
-__all__ = ["Cancelled", "CodeFixError", "InputError", "ProviderError", "Result", "SetupError", "check", "fix", "write"]
+__all__ = [
+    "Cancelled",
+    "CodeFixError",
+    "InputError",
+    "ProviderError",
+    "Result",
+    "SetupError",
+    "check",
+    "fix",
+    "repair",
+    "write",
+]
 
-_LAZY = {"check": "codefix.api", "fix": "codefix.api", "write": "codefix.api", "Result": "codefix.results"}
+_LAZY = {
+    "check": "codefix.api",
+    "fix": "codefix.api",
+    "repair": "codefix.api",
+    "write": "codefix.api",
+    "Result": "codefix.results",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -13,16 +13,18 @@ from codefix.intake import PathLike, read_attachments
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_FIX_TIMEOUT,
+    DEFAULT_REPAIR_TIMEOUT,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
     SAMPLE_LINES,
     check_timeout,
 )
 from codefix.languages import choose
+from codefix.repair_intake import repair_job
 from codefix.results import Result
 from codefix.settings import load_settings
 from codefix.text import plain, read_text
-from codefix.workbench import Workbench, fix_unstored, new_run_id
+from codefix.workbench import Workbench, fix_unstored, hold_sessions, new_run_id
 
 __all__ = [
     "SAMPLE_LINES",
@@ -33,8 +35,11 @@ __all__ = [
     "fix",
     "fix_job",
     "fix_unstored",
+    "hold_sessions",
     "new_run_id",
     "read_attachments",
+    "repair",
+    "repair_job",
     "table_rows",
     "task_from",
     "uploaded_rows",
@@ -128,6 +133,40 @@ def fix(
     )
     with closing(Workbench()) as workbench:
         return _result_of(workbench, workbench.start_fix(job, attachments))
+
+
+def repair(
+    path: PathLike,
+    *,
+    test: Iterable[str] | str | None = None,
+    apply: bool = False,
+    allow_test_edits: bool = False,
+    server: str | None = None,
+    model: str | None = None,
+    max_attempts: int = DEFAULT_ATTEMPTS,
+    timeout: float = DEFAULT_REPAIR_TIMEOUT,
+    token_budget: int | None = None,
+    python: PathLike | None = None,
+) -> Result:
+    """Repairs the failing tests of the project in a folder, on a copy of it. Errors are as for `write`.
+
+    `test` is a shell command, or several, in place of the project's pytest suite. With `apply`, a repair that passes
+    is written into the project.
+    """
+    job = repair_job(
+        path,
+        test=test,
+        apply=apply,
+        allow_test_edits=allow_test_edits,
+        server=server,
+        model=model,
+        max_attempts=max_attempts,
+        timeout=timeout,
+        token_budget=token_budget,
+        python=python,
+    )
+    with closing(Workbench()) as workbench:
+        return _result_of(workbench, workbench.start_repair(job))
 
 
 def _result_of(workbench: Workbench, run_id: str) -> Result:

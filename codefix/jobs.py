@@ -11,7 +11,10 @@ from codefix.results import Record, Result
 DEFAULT_ATTEMPTS = 5
 DEFAULT_TIMEOUT = 15.0
 DEFAULT_FIX_TIMEOUT = 30.0
+DEFAULT_REPAIR_TIMEOUT = 600.0
 DEFAULT_TOKEN_BUDGET = 50_000
+#: Every turn of a conversation is paid for again with each later one.
+DEFAULT_REPAIR_TOKEN_BUDGET = 200_000
 MAX_ATTEMPTS = 100
 MAX_TIMEOUT = 3600.0
 MAX_TASK_CHARACTERS = 12_000
@@ -26,7 +29,7 @@ SAMPLE_LINES = 5
 
 
 class BaseJob(Record):
-    #: For a fix, a line that names the run.
+    #: For a fix or a repair, a line that names the run.
     task: str
     language: str = "python"
     #: The user's own test file.
@@ -77,7 +80,20 @@ class FixJob(BaseJob):
     apply_to: str | None = None
 
 
-Job = Annotated[WriteJob | FixJob, Field(discriminator="job")]
+class RepairJob(BaseJob):
+    job: Literal["repair"] = "repair"
+    project: str
+    test_commands: list[str] = []
+    allow_test_edits: bool = False
+    #: Write a repair that passes into the project.
+    apply: bool = False
+    #: The address of the CodeFix server that holds the model. `model` is then that address too.
+    server: str | None = None
+
+
+#: The jobs of the pipeline, which are about one file.
+FileJob = WriteJob | FixJob
+Job = Annotated[WriteJob | FixJob | RepairJob, Field(discriminator="job")]
 
 #: `review` waits for the user; `interrupted` lost its process. Both can go on.
 RunState = Literal["running", "review", "interrupted", "finished"]

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from pydantic import JsonValue
 
-from codefix.results import Record
+from codefix.results import Record, Usage
 
 
 class ToolCall(Record):
@@ -23,6 +23,13 @@ class Turn(Record):
 
     session_id: str
     calls: list[ToolCall]
+
+
+class ServedTurn(Turn):
+    """The calls to answer next. A caller cannot see the session's model or its use so far, so it is told."""
+
+    model: str | None = None
+    usage: Usage = Usage()
 
 
 class SessionGone(Exception):

@@ -17,10 +17,12 @@ from codefix.errors import CodeFixError, InputError
 from codefix.events import Emit, Event, Finished
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
+    DEFAULT_REPAIR_TOKEN_BUDGET,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
     FixJob,
     Job,
+    RepairJob,
     Run,
     WriteJob,
     check_limits,
@@ -30,13 +32,14 @@ from codefix.languages import choose, language_of
 from codefix.models import open_model, resolve_model
 from codefix.models.base import Model
 from codefix.results import Result
-from codefix.runs.delivery import check_folder
+from codefix.runs.delivery import apply_repair, check_folder
 from codefix.runs.store import Store, StoredJournal
 from codefix.sandbox import Sandbox
 from codefix.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from codefix.runs.execution import Parts
+    from codefix.runs.sessions import HeldSessions
 
 ModelOpener = Callable[[str, Settings, Emit, threading.Event], Model]
 #: Given a run's id and its cancel flag: entered when the run may begin or is stopped, and left when it has ended.
@@ -67,6 +70,15 @@ def fix_unstored(job: FixJob, cancel: threading.Event, model_opener: ModelOpener
     return execute_unstored(new_run_id(), job, _parts(load_settings(), model_opener), cancel)
 
 
+def hold_sessions(model: str | None) -> "HeldSessions":
+    """For callers that keep their project, and run the tools themselves."""
+    from codefix.runs.sessions import HeldSessions
+
+    return HeldSessions(
+        lambda cancel: open_model(model, load_settings(), lambda event: None, cancel), DEFAULT_REPAIR_TOKEN_BUDGET
+    )
+
+
 def _parts(settings: Settings, model_opener: ModelOpener) -> "Parts":
     from codefix.runs.execution import Parts  # LangGraph is slow to import, and only a run needs it
 
@@ -74,6 +86,8 @@ def _parts(settings: Settings, model_opener: ModelOpener) -> "Parts":
         open_model=lambda spec, emit, cancel: model_opener(spec, settings, emit, cancel),
         open_sandbox=partial(open_sandbox, settings),
         redact=settings.redact,
+        require_confinement=settings.require_confinement,
+        token=settings.token,
     )
 
 
@@ -154,6 +168,17 @@ class Workbench:
             self._store.save_attachment(content)
         return self._start(run_id or new_run_id(), job, load_settings())
 
+    def start_repair(self, job: RepairJob, run_id: str | None = None) -> str:
+        """As `start`, for what `repair_job` made."""
+        return self._start(run_id or new_run_id(), job, load_settings())
+
+    def apply_repair(self, run_id: str) -> str:
+        """Writes a finished repair into its project, and says so."""
+        run = self.run(run_id)
+        if not (isinstance(run.job, RepairJob) and run.result and run.result.diff):
+            raise InputError("That run has no repair to apply.")
+        return apply_repair(run.result, run.job, self._store)
+
     def follow_up(self, run_id: str, answer: str) -> str:
         """A new run that goes on from a finished one's code, with the answer as part of the task."""
         check_text(answer, "answer", _MAX_ANSWER_CHARACTERS)
@@ -184,6 +209,8 @@ class Workbench:
         """Goes on from the last checkpoint."""
         settings = load_settings()
         run = self.run(run_id)
+        if model and isinstance(run.job, RepairJob) and run.job.server:
+            raise InputError("The model of this run is its server's. Leave out --model.")
         job = run.job.model_copy(update={"model": resolve_model(model, settings)}) if model else run.job
         claim = self._claim(run_id)
         try:
@@ -248,7 +275,8 @@ class Workbench:
         return self._store.search_log(self.run(run_id).id, text, limit)
 
     def _start(self, run_id: str, job: Job, settings: Settings) -> str:
-        open_sandbox(settings, job, {}, threading.Event()).warm()  # also refuses an interpreter that is not there
+        if not isinstance(job, RepairJob):
+            open_sandbox(settings, job, {}, threading.Event()).warm()  # also refuses an interpreter that is not there
         if self._store.exists(run_id) or (claim := self._store.claim(run_id, wait=0)) is None:
             return run_id
         try:

@@ -9,7 +9,13 @@ import typer
 
 from codefix.cli import output
 from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
-from codefix.jobs import DEFAULT_ATTEMPTS, DEFAULT_FIX_TIMEOUT, DEFAULT_TIMEOUT, DEFAULT_TOKEN_BUDGET
+from codefix.jobs import (
+    DEFAULT_ATTEMPTS,
+    DEFAULT_FIX_TIMEOUT,
+    DEFAULT_REPAIR_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    DEFAULT_TOKEN_BUDGET,
+)
 from codefix.text import read_text
 
 if TYPE_CHECKING:
@@ -144,6 +150,38 @@ def fix(
         quick=quick,
     )
     return _follow(lambda workbench: workbench.start_fix(job, attachments), json)
+
+
+@app.command()
+def repair(
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="The project.")],
+    test: Annotated[list[str] | None, typer.Option(metavar="COMMAND", help="A suite, in place of pytest.")] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Write a repair that passes into the project.")] = False,
+    allow_test_edits: Annotated[bool, typer.Option("--allow-test-edits", help="The model may change tests.")] = False,
+    server: Annotated[str | None, typer.Option(metavar="URL", help="Use the model of this CodeFix server.")] = None,
+    model: Model = None,
+    max_attempts: Attempts = DEFAULT_ATTEMPTS,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one run of a suite.")] = DEFAULT_REPAIR_TIMEOUT,
+    token_budget: Annotated[int | None, typer.Option(metavar="N", help="For the whole run.")] = None,
+    python: Python = None,
+    json: Json = False,
+) -> int:
+    """Repair a project's failing tests on a copy of it, and print the diff."""
+    from codefix import api
+
+    job = api.repair_job(
+        folder,
+        test=test,
+        apply=apply,
+        allow_test_edits=allow_test_edits,
+        server=server,
+        model=model,
+        max_attempts=max_attempts,
+        timeout=timeout,
+        token_budget=token_budget,
+        python=python,
+    )
+    return _follow(lambda workbench: workbench.start_repair(job), json)
 
 
 @app.command()

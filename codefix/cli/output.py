@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from codefix.errors import Cancelled, CodeFixError, SetupError
-from codefix.jobs import FixJob, Job, Run
+from codefix.jobs import FixJob, Job, RepairJob, Run
 from codefix.results import Evidence, Result, TestResult
 from codefix.text import counted, plain, printable, shorten
 
@@ -18,6 +18,7 @@ console = Console(stderr=True, highlight=False, soft_wrap=True)
 
 _COLOURS = {"passed": "green", "partial": "yellow", "set_aside": "yellow", "skipped": "yellow", "cancelled": "yellow"}
 _SHOWN_SURVIVORS = 5
+_SHOWN_TESTS = 20
 
 
 def say(text: str, style: str = "") -> None:
@@ -121,6 +122,9 @@ def say_test(test: TestResult, with_detail: bool) -> None:
 def _print_product(result: Result, as_json: bool, job: Job | None) -> None:
     if as_json:
         print_json(result.model_dump(mode="json"))
+    elif isinstance(job, RepairJob):
+        if result.diff:
+            print_text(result.diff)
     elif isinstance(job, FixJob):
         if result.diff:  # `git apply` wants the file's own bytes, and has no use for UTF-16
             print_text(result.diff, "utf-8" if job.encoding.startswith("utf") else job.encoding)
@@ -132,9 +136,11 @@ def _summarise(result: Result) -> None:
     say(f"\n{result.status.upper()}  {result.reason}", f"bold {_COLOURS.get(result.status, 'red')}")
     if result.explanation:
         say(f"  {result.explanation}")
-    for test in result.tests:
-        if test.outcome != "passed":
-            say_test(test, with_detail=True)
+    others = sorted((test for test in result.tests if test.outcome != "passed"), key=lambda t: t.outcome == "skipped")
+    for test in others[:_SHOWN_TESTS]:
+        say_test(test, with_detail=True)
+    if others[_SHOWN_TESTS:]:
+        say(f"  And {len(others) - _SHOWN_TESTS:,} more, which --json lists.", "dim")
     if result.evidence:
         for line in _evidence_lines(result.evidence):
             say(f"  {line}")

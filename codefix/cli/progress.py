@@ -11,7 +11,7 @@ from rich.text import Text
 
 from codefix import events
 from codefix.cli.output import console, say, say_test
-from codefix.text import counted, printable
+from codefix.text import counted, printable, shorten
 
 _DOING = {
     "generate_tests": "Writing tests",
@@ -29,6 +29,8 @@ _PURPOSES = {
     "restart": "a fresh start",
     "second_opinion": "an independent solution",
 }
+_SUITE_RUNS = {"baseline": "Baseline", "recheck": "Once more", "requested": "Test run", "verification": "Verification"}
+_SHOWN_FAILURES = 5
 _STREAMED_LINES = 8
 
 
@@ -65,8 +67,7 @@ class Progress:
             case events.Waiting():
                 say(f"Waiting {event.seconds:.0f} s: {event.reason}", "yellow")
             case events.NodeStarted():
-                self._spinner.update(text=Text(_DOING[event.node]))
-                self._streamed = ""
+                self._doing(_DOING[event.node])
             case events.ModelText():
                 self._streamed = (event.text if event.first else self._streamed + event.text)[-2000:]
             case events.TestsWritten():
@@ -86,6 +87,30 @@ class Progress:
             case events.Diagnosed():
                 where = f" (line {', '.join(map(str, event.lines))})" if event.lines else ""
                 say(f"  Cause: {event.root_cause}{where}" + (f"\n  Plan: {event.plan}" if event.plan else ""))
+            case events.SuiteStarted():
+                self._doing(f"Running {event.command}")
+            case events.SuiteRan():
+                self._show_suite(event)
+            case events.ToolCalled():
+                say(f"  {event.name} {event.subject}".rstrip(), "cyan")
+                self._doing("Asking the model")
+            case events.ToolAnswered(ok=False):
+                say(f"    {shorten(' '.join(event.output.split()), 200)}", "yellow")
+            case events.AttemptEnded():
+                say(f"Attempt {event.attempt}: {event.reason}", "bold")
+
+    def _doing(self, what: str) -> None:
+        self._spinner.update(text=Text(printable(what)))
+        self._streamed = ""
+
+    def _show_suite(self, event: events.SuiteRan) -> None:
+        counts = f"{event.failed:,} failed, {event.passed:,} passed" + f", {event.skipped:,} skipped" * bool(
+            event.skipped
+        )
+        say(f"{_SUITE_RUNS[event.purpose]} of {event.command}: {counts}, in {event.seconds:.1f} s")
+        for test in event.failures[:_SHOWN_FAILURES] if event.purpose != "recheck" else ():
+            say_test(test, with_detail=False)
+        self._doing("Asking the model" if event.failed else "Finishing")
 
     def _show_transfer(self, event: events.Progress) -> None:
         self._transfer = event

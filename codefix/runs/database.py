@@ -39,6 +39,9 @@ MIGRATIONS = (
     CREATE TABLE attachments (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
     CREATE TABLE written_files (path TEXT PRIMARY KEY, digest TEXT NOT NULL);
     """,
+    """
+    CREATE TABLE kept (run_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run_id, name));
+    """,
 )
 
 

@@ -4,8 +4,11 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from codefix import workspace
 from codefix.errors import InputError, SetupError
-from codefix.jobs import FixJob, Job, WriteJob
+from codefix.jobs import FixJob, Job, RepairJob, WriteJob
 from codefix.languages import language_of
 from codefix.patches import write_atomically
 from codefix.results import Result
@@ -29,7 +32,20 @@ def check_folder(job: WriteJob, store: Store) -> None:
 
 def deliver(result: Result, job: Job, store: Store) -> str:
     """A sentence on what was written, if anything was to be."""
+    if isinstance(job, RepairJob):
+        return apply_repair(result, job, store) if job.apply and result.diff else ""
     return _write_folder(result, job, store) if isinstance(job, WriteJob) else _apply(result, job)
+
+
+def apply_repair(result: Result, job: RepairJob, store: Store) -> str:
+    if result.status != "passed":
+        return "The project is left as it was, since only a repair that passes is applied."
+    changes = TypeAdapter(list[workspace.Change]).validate_python(store.kept(result.id, "changes"))
+    try:
+        workspace.apply(job.project, changes)
+    except (InputError, SetupError) as error:
+        raise type(error)(f"{error} `codefix show {result.id}` prints the patch.") from error
+    return f"Applied the repair to {', '.join(change.path for change in changes)}."
 
 
 def _apply(result: Result, job: FixJob) -> str:

@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import cast
 
 from codefix.agents.asking import Asker, Journal
@@ -14,7 +15,7 @@ from codefix.errors import Cancelled, CodeFixError
 from codefix.events import Emit, ModelReady, SandboxReady
 from codefix.graph.pipeline import build_pipeline
 from codefix.graph.playbooks import playbook_for
-from codefix.jobs import Job, WriteJob
+from codefix.jobs import FileJob, Job, WriteJob
 from codefix.models.base import Model, Reply, Request
 from codefix.results import Isolation, Result, Usage
 from codefix.sandbox import Sandbox
@@ -29,13 +30,15 @@ class Parts:
     open_model: Callable[[str, Emit, threading.Event], Model]
     open_sandbox: Callable[[Job, Mapping[str, bytes], threading.Event], Sandbox]
     redact: Callable[[str], str]
+    #: For a repair, which has a sandbox of its own and may have a server.
+    require_confinement: bool = False
+    token: str | None = field(default=None, repr=False)
 
 
-class Execution:
+class BaseExecution(ABC):
     def __init__(
         self, run_id: str, job: Job, parts: Parts, journal: Journal, emit: Emit, cancel: threading.Event
     ) -> None:
-        self.state = playbook_for(job).start()
         self._id = run_id
         self._job = job
         self._parts = parts
@@ -43,6 +46,42 @@ class Execution:
         self._emit = emit
         self._cancel = cancel
         self._model = _ModelOnDemand(lambda: parts.open_model(job.model, emit, cancel), emit)
+
+    @abstractmethod
+    def _outcome(self) -> Result:
+        """As it stands now, without usage, time or model."""
+
+    def result(self, seconds: float) -> Result:
+        usage = self._journal.usage
+        model = self._model.opened.name if self._model.opened else self._job.model if usage.calls else None
+        facts = {"usage": usage, "seconds": round(seconds, 2), "model": model}
+        return self._outcome().model_copy(update=facts)
+
+    def failure(self, cause: Exception, seconds: float, advice: str = "") -> CodeFixError:
+        """The error to raise, with the result so far. `advice` is for one that nobody foresaw."""
+        if isinstance(cause, CodeFixError):
+            error = cause
+        else:
+            _log.debug("Run %s met an unexpected error", self._id, exc_info=cause)
+            said = self._parts.redact(f"{type(cause).__name__}: {cause}")
+            error = CodeFixError(f"CodeFix met an error of its own ({said}). {advice}".strip())
+        status = "cancelled" if isinstance(error, Cancelled) else "error"
+        result = self.result(seconds)
+        changes = {"status": status, "reason": str(error), "model": result.model or self._job.model}
+        error.result = result.model_copy(update=changes)
+        return error
+
+
+class Execution(BaseExecution):
+    """Of the pipeline."""
+
+    _job: FileJob
+
+    def __init__(
+        self, run_id: str, job: FileJob, parts: Parts, journal: Journal, emit: Emit, cancel: threading.Event
+    ) -> None:
+        super().__init__(run_id, job, parts, journal, emit, cancel)
+        self.state = playbook_for(job).start()
         self._isolation: Isolation = "process"
 
     def services(self, attachments: Mapping[str, bytes], save_log: Callable[[int, str], None]) -> Services:
@@ -64,28 +103,11 @@ class Execution:
             redact=redact,
         )
 
-    def result(self, seconds: float) -> Result:
-        usage = self._journal.usage
-        model = self._model.opened.name if self._model.opened else self._job.model if usage.calls else None
-        facts = {"usage": usage, "seconds": round(seconds, 2), "isolation": self._isolation, "model": model}
-        return playbook_for(self._job).outcome(self._id, self.state).model_copy(update=facts)
-
-    def failure(self, cause: Exception, seconds: float, advice: str = "") -> CodeFixError:
-        """The error to raise, with the result so far. `advice` is for one that nobody foresaw."""
-        if isinstance(cause, CodeFixError):
-            error = cause
-        else:
-            _log.debug("Run %s met an unexpected error", self._id, exc_info=cause)
-            said = self._parts.redact(f"{type(cause).__name__}: {cause}")
-            error = CodeFixError(f"CodeFix met an error of its own ({said}). {advice}".strip())
-        status = "cancelled" if isinstance(error, Cancelled) else "error"
-        result = self.result(seconds)
-        changes = {"status": status, "reason": str(error), "model": result.model or self._job.model}
-        error.result = result.model_copy(update=changes)
-        return error
+    def _outcome(self) -> Result:
+        return playbook_for(self._job).outcome(self._id, self.state).model_copy(update={"isolation": self._isolation})
 
 
-def execute_unstored(run_id: str, job: Job, parts: Parts, cancel: threading.Event) -> Result:
+def execute_unstored(run_id: str, job: FileJob, parts: Parts, cancel: threading.Event) -> Result:
     """Nothing of the job is written anywhere, so it cannot be followed or resumed."""
     started = time.monotonic()
     execution = Execution(run_id, job, parts, Tally(), lambda event: None, cancel)

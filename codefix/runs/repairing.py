@@ -1,4 +1,4 @@
-"""Joins the halves of a stored repair: the workspace, which holds the project, and the sessions, which hold the model."""
+"""Joins the halves of a stored repair: the workspace holds the project, and the sessions hold the model."""
 
 import threading
 from dataclasses import dataclass

@@ -15,11 +15,14 @@ from codefix.agents.state import State
 from codefix.errors import CodeFixError
 from codefix.events import Emit, Finished, Notice, ReviewRequested
 from codefix.graph.pipeline import build_pipeline
+from codefix.jobs import RepairJob
 from codefix.results import Result
 from codefix.runs.database import connect, store_error
 from codefix.runs.delivery import deliver
 from codefix.runs.execution import Execution, Parts
 from codefix.runs.recorder import Recorder
+from codefix.runs.repairing import RepairExecution
+from codefix.runs.sessions import forget_sessions
 from codefix.runs.store import Store, StoredJournal
 
 
@@ -32,14 +35,20 @@ class Runner:
         self._job = store.run(run_id).job
         self._journal = StoredJournal(store, run_id)
         self._recorder = Recorder(store, run_id, cancel, listener)
-        self._execution = Execution(run_id, self._job, parts, self._journal, self._recorder.emit, cancel)
+        self._execution: Execution | RepairExecution
+        if isinstance(self._job, RepairJob):
+            self._execution = RepairExecution(run_id, self._job, parts, store, self._recorder.emit, cancel)
+        else:
+            self._execution = Execution(run_id, self._job, parts, self._journal, self._recorder.emit, cancel)
 
     def execute(self) -> Result | None:
         """None while the run waits for a review. An error is stored, then raised with the result so far."""
         with self._recorder, closing(connect(self._store.home)) as connection:
             saver = SqliteSaver(connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
             try:
-                if (to_review := self._advance(saver)) is not None:
+                if isinstance(self._execution, RepairExecution):
+                    self._execution.run(saver)
+                elif (to_review := self._advance(self._execution, saver)) is not None:
                     self._recorder.emit(ReviewRequested(source=to_review), "review")
                     return None
                 result = self._execution.result(self._recorder.seconds)
@@ -57,11 +66,12 @@ class Runner:
                 raise error from cause
             with suppress(sqlite3.Error):
                 saver.delete_thread(self._id)  # only a run that can go on needs its checkpoints
+                forget_sessions(self._id, saver)
             return result
 
-    def _advance(self, saver: SqliteSaver) -> str | None:
+    def _advance(self, execution: Execution, saver: SqliteSaver) -> str | None:
         """Runs the graph until it ends, or until it has tests for the user to review."""
-        pipeline, execution = build_pipeline(saver), self._execution
+        pipeline = build_pipeline(saver)
         config: RunnableConfig = {"configurable": {"thread_id": self._id}}
         snapshot = pipeline.get_state(config)
         start: State | Command[Any] | None = execution.state

@@ -21,15 +21,15 @@ from codefix.agents.repairer import RepairServices
 from codefix.errors import InputError
 from codefix.graph.repair import build_repair
 from codefix.models.base import Model
-from codefix.results import Usage
 from codefix.runs.execution import Tally
-from codefix.tools import SessionGone, SessionsFull, ToolResult, Turn
+from codefix.tools import ServedTurn, SessionGone, SessionsFull, ToolResult, Turn
 
 IDLE_SECONDS = 3600.0
 MAX_SESSIONS = 100
 #: A full server lets a session go after this long. A caller that has passed just stops, so many are idle for good.
 _SPARED_SECONDS = 60.0
 _REMEMBERED = 500
+_PLAIN_DATA = JsonPlusSerializer(allowed_msgpack_modules=None)
 
 
 class Conversation:
@@ -96,10 +96,11 @@ def forget_sessions(run_id: str, saver: BaseCheckpointSaver[Any]) -> None:
 
 @dataclass
 class _Held:
-    conversation: Conversation
-    tally: Tally
-    model: str
+    id: str
+    model: Model
     used: float
+    tally: Tally = field(default_factory=Tally)
+    saver: InMemorySaver = field(default_factory=lambda: InMemorySaver(serde=_PLAIN_DATA))
     busy: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -112,7 +113,6 @@ class HeldSessions:
         token_budget: int,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.cancel = threading.Event()
         self._open_model = open_model
         self._token_budget = token_budget
         self._clock = clock
@@ -120,43 +120,43 @@ class HeldSessions:
         self._ended: OrderedDict[str, Session] = OrderedDict()
         self._lock = threading.Lock()
 
-    def start(self, file_tree: list[str], test_output: str, previous_session_id: str | None) -> Turn:
-        session_id, model, tally = secrets.token_hex(16), self._open_model(self.cancel), Tally()
-        services = RepairServices(Asker(model, tally, self._token_budget, _ignore, self.cancel), _ignore)
-        saver = InMemorySaver(serde=JsonPlusSerializer(allowed_msgpack_modules=None))
-        held = _Held(Conversation(session_id, saver, services), tally, model.name, self._clock())
-        with held.busy:
+    def start(
+        self, file_tree: list[str], test_output: str, previous_session_id: str | None, cancel: threading.Event
+    ) -> ServedTurn:
+        held = _Held(secrets.token_hex(16), self._open_model(cancel), self._clock())
+        with self._lock:
+            if previous_session_id in self._held:
+                self._end(previous_session_id)
+            earlier = self._ended.get(previous_session_id or "")
+            self._make_room()
+            self._held[held.id] = held
+        try:
+            session = new_session(file_tree, test_output, earlier, follows=bool(previous_session_id))
+            return self._serve(held, lambda conversation: conversation.start(session), cancel)
+        except BaseException:
             with self._lock:
-                if previous_session_id in self._held:
-                    self._end(previous_session_id)
-                earlier = self._ended.get(previous_session_id or "")
-                self._make_room()
-                self._held[session_id] = held
-            try:
-                return held.conversation.start(new_session(file_tree, test_output, earlier, bool(previous_session_id)))
-            except BaseException:
-                with self._lock:
-                    self._held.pop(session_id, None)
-                raise
-            finally:
-                held.used = self._clock()
+                self._held.pop(held.id, None)
+            raise
 
-    def go_on(self, session_id: str, results: list[ToolResult]) -> Turn:
+    def go_on(self, session_id: str, results: list[ToolResult], cancel: threading.Event) -> ServedTurn:
         with self._lock:
             self._end_idle(IDLE_SECONDS)
             if (held := self._held.get(session_id)) is None:
                 raise SessionGone
             held.used = self._clock()
+        return self._serve(held, lambda conversation: conversation.go_on(results), cancel)
+
+    def _serve(self, held: _Held, step: Callable[[Conversation], Turn], cancel: threading.Event) -> ServedTurn:
         with held.busy:  # a repeat that overlaps the first request waits for its answer
             try:
-                return held.conversation.go_on(results)
+                turn = step(self._conversation(held, cancel))
             finally:
                 held.used = self._clock()
+            return ServedTurn(session_id=held.id, calls=turn.calls, model=held.model.name, usage=held.tally.usage)
 
-    def spent(self, session_id: str) -> tuple[str | None, Usage]:
-        """Its model, and what it has used so far."""
-        held = self._held.get(session_id)
-        return (held.model, held.tally.usage) if held else (None, Usage())
+    def _conversation(self, held: _Held, cancel: threading.Event) -> Conversation:
+        asker = Asker(held.model, held.tally, self._token_budget, _ignore, cancel)
+        return Conversation(held.id, held.saver, RepairServices(asker, _ignore))
 
     def _make_room(self) -> None:
         self._end_idle(IDLE_SECONDS)
@@ -174,7 +174,7 @@ class HeldSessions:
             self._end(session_id)
 
     def _end(self, session_id: str) -> None:
-        if state := self._held.pop(session_id).conversation.state:
+        if state := self._conversation(self._held.pop(session_id), threading.Event()).state:
             self._ended[session_id] = remains(state)
         while len(self._ended) > _REMEMBERED:
             self._ended.popitem(last=False)

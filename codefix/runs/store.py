@@ -1,6 +1,7 @@
 """Runs, their events and the model's replies. Any number of threads and processes may use one store."""
 
 import hashlib
+import json
 import threading
 import time
 import zlib
@@ -12,7 +13,7 @@ from sqlite3 import Connection
 from typing import Any
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
+from pydantic import JsonValue, TypeAdapter
 
 from codefix.errors import InputError
 from codefix.events import Event, Finished
@@ -138,6 +139,15 @@ class Store:
     def replies(self, run_id: str) -> dict[str, Reply]:
         rows = self._query("SELECT key, reply FROM replies WHERE run_id = ?", run_id)
         return {key: Reply.model_validate_json(reply) for key, reply in rows}
+
+    def keep(self, run_id: str, name: str, value: JsonValue) -> None:
+        sql = "INSERT INTO kept VALUES (?, ?, ?) ON CONFLICT (run_id, name) DO UPDATE SET value = excluded.value"
+        self._query(sql, run_id, name, json.dumps(value))
+
+    def kept(self, run_id: str, name: str) -> JsonValue:
+        rows = self._query("SELECT value FROM kept WHERE run_id = ? AND name = ?", run_id, name)
+        value: JsonValue = json.loads(rows[0][0]) if rows else None
+        return value
 
     def save_log(self, run_id: str, attempt: int, log: str) -> None:
         if log:

@@ -8,13 +8,13 @@ from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from codefix.server import fix_routes, run_routes
+from codefix.server import fix_routes, repair_routes, run_routes
 from codefix.server.guard import DOCS_FILES, Access, Guard
 from codefix.server.refusals import Error, documented, response_to
 from codefix.server.service import Service
 from codefix.server.shapes import Health
 
-_ROUTERS = (fix_routes.router, run_routes.router)
+_ROUTERS = (fix_routes.router, repair_routes.router, run_routes.router)
 
 
 def create_app(service: Service, access: Access) -> FastAPI:

@@ -20,7 +20,7 @@ CODES = {
     "foreign_request": (400, "The Host or the Origin is not this server's."),
     "bad_body": (400, "The body is not JSON in UTF-8."),
     "unauthorized": (401, "The bearer token is missing or wrong."),
-    "not_found": (404, "There is no such route or run."),
+    "not_found": (404, "There is no such route, run or session."),
     "method_not_allowed": (405, "The route takes another method."),
     "finished": (409, "The run has ended already."),
     "too_large": (413, f"The body is over {MAX_BODY_BYTES:,} bytes."),

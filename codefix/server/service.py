@@ -26,6 +26,7 @@ class Service:
         self._python = python
         self._opened: api.Workbench | None = None
         self._opening = threading.Lock()
+        self.sessions = api.hold_sessions(model)
 
     @property
     def _workbench(self) -> api.Workbench:

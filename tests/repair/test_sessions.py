@@ -1,5 +1,6 @@
 """The session alone: the tests play the caller that holds the project."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -17,6 +18,7 @@ from codefix.settings import load_settings
 from codefix.tools import SessionGone, SessionsFull, ToolResult
 from tests.model_server import FreePlan, HttpError, Text, call, too_large
 
+NEVER = threading.Event()
 READ = call("read_file", path="cart.py")
 EDIT = call("edit_file", path="cart.py", old="a - b", new="a * b")
 SUBMIT = call("submit_fix", summary="Multiply")
@@ -32,10 +34,12 @@ class Caller:
         )
 
     def start(self, previous=None, tree=("cart.py", "test_cart.py"), output="test_total: assert -1 == 3"):
-        return self.sessions.start(list(tree), output, previous)
+        return self.sessions.start(list(tree), output, previous, NEVER)
 
     def answer(self, turn, output="ok"):
-        return self.sessions.go_on(turn.session_id, [ToolResult(id=made.id, output=output) for made in turn.calls])
+        return self.sessions.go_on(
+            turn.session_id, [ToolResult(id=made.id, output=output) for made in turn.calls], NEVER
+        )
 
 
 def names(turn):
@@ -69,7 +73,7 @@ def test_results_for_other_calls_are_refused_and_the_session_stays(serve, ids):
     serve(repair=[[READ, EDIT], SUBMIT])
     turn = (caller := Caller()).start()
     with pytest.raises(InputError, match="call00001, call00002"):
-        caller.sessions.go_on(turn.session_id, [ToolResult(id=name, output="") for name in ids])
+        caller.sessions.go_on(turn.session_id, [ToolResult(id=name, output="") for name in ids], NEVER)
     assert names(caller.answer(turn)) == ["submit_fix"]
 
 
@@ -133,7 +137,7 @@ def test_the_token_budget_ends_it(serve):
     while names(turn) == ["read_file"]:
         turn = caller.answer(turn)
     assert "token budget of 4,000" in turn.calls[0].arguments["reason"]
-    assert 2000 < caller.sessions.spent(turn.session_id)[1].tokens <= 4000
+    assert 2000 < turn.usage.tokens <= 4000
 
 
 def test_a_long_repair_fits_groqs_minute_and_remembers_what_failed(serve):
