@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from codefix.agents.asking import Asker
 from codefix.events import Emit
-from codefix.jobs import FixJob, Job
+from codefix.jobs import FileJob, FixJob
 from codefix.languages import Language, language_of
 from codefix.languages.base import Files
 from codefix.sandbox import Sandbox
@@ -13,7 +13,7 @@ from codefix.sandbox import Sandbox
 
 @dataclass(frozen=True)
 class Services:
-    job: Job
+    job: FileJob
     asker: Asker
     sandbox: Sandbox
     attachments: Mapping[str, bytes]

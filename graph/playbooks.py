@@ -19,7 +19,7 @@ from codefix.errors import ProviderError, SetupError
 from codefix.events import Node, Notice, Purpose
 from codefix.graph import fix_outcome, fix_policy, outcome, policy
 from codefix.graph.judging import judge
-from codefix.jobs import FixJob, Job, WriteJob
+from codefix.jobs import FileJob, FixJob, WriteJob
 from codefix.languages import language_of
 from codefix.results import Result
 
@@ -49,7 +49,7 @@ class Playbook(Protocol):
         """Usage, time and isolation are the runner's to add."""
 
 
-def playbook_for(job: Job) -> Playbook:
+def playbook_for(job: FileJob) -> Playbook:
     return _Writing(job) if isinstance(job, WriteJob) else _Fixing(job)
 
 

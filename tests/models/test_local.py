@@ -19,6 +19,7 @@ import pytest
 
 from codefix.errors import Cancelled, InputError, ProviderError, SetupError
 from codefix.models import Request, convert, diagnose_model, open_model
+from codefix.models.calls import Tool
 from codefix.models.engine import Tuning, stop_engines
 from codefix.models.local import open_local
 from codefix.models.replies import defined_names, extract_code, has_closed_block
@@ -247,3 +248,10 @@ def test_a_real_model_writes_a_function():
         stop_engines()
     code = extract_code(reply.text, ["add"])
     assert reply.finish == "stop" and "add" in defined_names(code) and "a + b" in code
+
+
+def test_the_grammar_leaves_even_a_random_model_only_a_valid_call(folder):
+    tool = Tool("read_file", "Reads.", ("path", "why"), {"path": ['a "é".py', "b.py"], "why": 5})
+    reply = open_local(folder, ignore, NEVER).complete(replace(REQUEST, max_tokens=120, tools=(tool,)), ignore, NEVER)
+    (made,) = reply.calls
+    assert made.arguments["path"] in tool.limits["path"] and len(made.arguments["why"]) <= 5
