@@ -118,7 +118,7 @@ def _requests(
                 request = Request(
                     step="repair",
                     system=_SYSTEM,
-                    prompt=fill(template, failure=failure, code=code, name=suspect.name),
+                    prompt=fill(template, failure=failure, code=code, target=suspect.name),
                     max_tokens=len(suspect.code) // 2 + 80,
                     temperature=_TEMPERATURES[round_number],
                     seed=round_number,

@@ -17,8 +17,6 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from codefix.workspace import RepairOptions, repair_project
-
 import codefix
 from benchmarks.repair_projects import PROJECTS, Project
 from codefix import api
@@ -32,6 +30,7 @@ from codefix.models.replies import defined_names, extract_code, has_closed_block
 from codefix.patches import unified_diff
 from codefix.settings import load_settings
 from codefix.tools import Turn
+from codefix.workspace import RepairOptions, repair_project
 
 POLICIES = ("codefix", "one call")
 

@@ -33,7 +33,7 @@ class Project:
         root = "src" if any(path.startswith("src/") for path in self.files) else "."
         files = self.sources(broken) | {
             f"tests/test_{self.name}.py": self.test_file(self.tests),
-            "pytest.ini": f"[pytest]\npythonpath = {root}\n",
+            "pytest.ini": f"[pytest]\npythonpath = {root}\naddopts = --disable-plugin-autoload\n",
         }
         for path, text in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -8,13 +8,15 @@ import pytest
 import codefix
 from codefix import api
 from codefix.cli.main import run
-from tests.model_server import KEY, HttpError, Silence, call
+from tests.model_server import KEY, FreePlan, HttpError, Silence, call
 from tests.repair.support import BY_NAME, EDIT, PRICES, READ, SUBMIT, UNDO, WRONG_EDIT, is_mended, shop
 from tests.scripts import COMMAND, wait_for
 
 
 def test_the_command_prints_a_diff_that_git_applies_after_a_failed_attempt(serve, tmp_path, capfd):
-    model = serve(repair=[READ, [WRONG_EDIT, SUBMIT], [UNDO, EDIT, SUBMIT]], provider="groq", free_plan=True)
+    model = serve(
+        repair=[READ, [WRONG_EDIT, SUBMIT], [UNDO, EDIT, SUBMIT]], provider="groq", free_plan=FreePlan(window=0.05)
+    )
     project = shop(tmp_path)
     assert run(["repair", str(project)]) == 0
     diff, progress = capfd.readouterr()
@@ -23,7 +25,7 @@ def test_the_command_prints_a_diff_that_git_applies_after_a_failed_attempt(serve
     assert is_mended(project)
     for shown in ("1 failed, 1 passed", f"read_file {PRICES}", "Attempt 1: Still failing", "PASSED", "2 attempts"):
         assert shown in progress
-    assert [request.status for request in model.requests] == [200] * 3
+    assert [request.status for request in model.requests if request.status != 429] == [200] * 3
     assert "200.0 == 90" in model.requests[-1].body["messages"][-1]["content"]
     (stored,) = api.Workbench().runs()
     assert (stored.job.job, stored.result.usage.calls, list(stored.result.files)) == ("repair", 3, [PRICES])

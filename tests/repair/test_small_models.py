@@ -75,9 +75,10 @@ def test_a_method_far_down_a_long_file_is_found_and_the_requests_are_bounded(tmp
 
 def test_with_no_suspect_the_model_uses_the_tools_under_a_grammar(tmp_path):
     (tmp_path / "mode.txt").write_text("off\n")
+    (tmp_path / "check.sh").write_text("grep -x on mode.txt\n")
     steps = call("read_file", path="mode.txt"), call("edit_file", path="mode.txt", old="off", new="on")
     model = SmallModel(*steps, call("submit_fix", summary="Switched on"))
-    assert repair(tmp_path, model, test="grep -x on mode.txt").files == {"mode.txt": "on\n"}
+    assert repair(tmp_path, model, test="sh check.sh").files == {"mode.txt": "on\n"}
     first, _, last = model.requests
     assert [tool.name for tool in first.choices] == ["read_file"] and "mode.txt" in call_grammar(first.choices)
     assert first.prompt == last.prompt and len(last.history) == 2
