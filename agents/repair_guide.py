@@ -4,6 +4,7 @@ The session looks for the suspects itself, asks for one of them at a time as pla
 stays if fewer tests fail after it, and is otherwise taken back. No version of a function is tried twice.
 """
 
+import ast
 import re
 import textwrap
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from codefix.agents.repairer import RepairServices
 from codefix.events import Notice
 from codefix.evidence.names import shape_of
 from codefix.evidence.suspects import Definition, suspects
-from codefix.evidence.syntax import parse
+from codefix.evidence.syntax import is_inert, parse
 from codefix.fixing.merging import merged
 from codefix.models.base import Request
 from codefix.text import shorten
@@ -131,4 +132,7 @@ def _requests(
 def _definition_in(reply: str, suspect: Definition) -> str | None:
     code = _ENDING.split(reply.removeprefix(_OPENING), maxsplit=1)[0].rstrip()
     is_named = re.match(rf"(?:(?:async )?def )?{suspect.name}\b", code)
-    return code if is_named and parse(code) else None
+    if not (is_named and (tree := parse(code))):
+        return None
+    body = getattr(tree.body[0], "body", tree.body)
+    return None if all(is_inert(statement) or isinstance(statement, ast.Pass) for statement in body) else code

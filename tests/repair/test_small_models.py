@@ -17,7 +17,7 @@ from tests.repair.support import BY_NAME, is_mended, shop
 
 
 class SmallModel:
-    """Text goes on from the prefill, as on the embedded engine. With no script left, it copies the bug."""
+    """Text goes on from the prefill, as on the embedded engine. With no script left, it writes nonsense."""
 
     name, small = "local:small", True
 
@@ -67,9 +67,9 @@ def test_a_method_far_down_a_long_file_is_found_and_the_requests_are_bounded(tmp
     project = BY_NAME["bank"].write(tmp_path)
     path = project / "bank/account.py"
     path.write_text("".join(f"def filler_{n}():\n    return {n}\n\n\n" for n in range(400)) + path.read_text())
-    model = SmallModel()
+    model = SmallModel("(self, amount):\n    pass\n```", "\n```")
     result = repair(project, model)
-    assert (result.status, result.diff) == ("failed", "") and "no further change to try in withdraw" in result.reason
+    assert (result.status, result.attempts) == ("failed", 1) and "no further change to try in withdraw" in result.reason
     assert "\n\ndef withdraw(self, amount):\n    " in model.requests[0].prompt and len(model.requests) <= 18
 
 
