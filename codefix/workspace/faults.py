@@ -31,8 +31,8 @@ class Faults:
     def of_run(self, report: Report) -> str:
         """A sentence, when a run that failed as a whole did so because of the environment."""
         log = report.log[-100_000:]
-        if report.run.status in (126, 127):
-            said = log.strip().rpartition("\n")[2][:200]
+        if report.run.status in (126, 127) or re.search(r"^make.* Error 127$", log, re.M):
+            said = " ".join(log.strip().split("\n")[-2:])[-240:]
             return f"`{report.command}` cannot start: {said}. Check the command, and install what it needs."
         if report.began and report.run.status == 4 and (match := re.search(_PYTEST_REFUSES, log)):
             return f"pytest refuses the project's settings ({match[0][:200]}). {self._install('the plugin or version')}"

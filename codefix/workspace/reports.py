@@ -60,11 +60,16 @@ class Report:
     added: list[str] = field(default_factory=list)
     log_name: str = ""
 
+    @property
+    def exit(self) -> str:
+        status = self.run.status or 0
+        return f"by signal {-status}" if status < 0 else f"with exit code {status}"
+
     def ending(self) -> Mark:
         """The run as a whole, as if it were one test."""
         if self.run.status == 0 and self.finished >= self.began:
             return PASSED
-        how = self.run.stopped or f"The command ended with exit code {self.run.status}."
+        how = self.run.stopped or f"The command ended {self.exit}."
         if self.run.status == 0:
             how = "pytest was ended before it had finished."
         return Mark("timeout" if self.run.timed_out else "failed", f"{how}\n{telling_lines(self.log)}".strip())
@@ -108,7 +113,7 @@ class Reader:
         for name in self._started:
             if name not in report.tests:
                 frames = tuple(self._frame(file, line, function, {}) for file, line, function in stack)
-                why = report.run.stopped or f"The process ended with exit code {report.run.status} during this test."
+                why = report.run.stopped or f"The process ended {report.exit} during this test."
                 failure = Failure("Timeout" if report.run.timed_out else "Crash", why, frames)
                 report.tests[name] = Mark("timeout" if report.run.timed_out else "failed", condense(failure))
         for name in sorted(report.collected if only is None else report.collected & only):

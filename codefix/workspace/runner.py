@@ -144,11 +144,14 @@ class Runner:
                 (record := self._harness / f"{name}-{version(name)}.dist-info").mkdir()
                 (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: {version(name)}\n")
         # So that these names mean the chosen interpreter, whatever it is called and wherever its scripts point.
-        python = shlex.quote(self._tools.python)
+        # They also bring the plugin back after a Makefile has replaced PYTHONPATH.
+        python, harness = shlex.quote(self._tools.python), shlex.quote(str(self._harness))
         run_pytest = shlex.quote("import sys; del sys.path[0]; import pytest; sys.exit(pytest.console_main())")
         for name, line in (("python", python), ("python3", python), ("pytest", f"{python} -c {run_pytest}")):
             script = self._harness / "bin" / name
-            script.write_text(f'#!/bin/sh\nexec {line} "$@"\n')
+            script.write_text(
+                f'#!/bin/sh\nexport PYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}"{harness}\nexec {line} "$@"\n'
+            )
             script.chmod(0o755)
 
 

@@ -169,6 +169,13 @@ def test_a_flood_of_output_is_condensed_and_its_log_can_be_searched(project):
     assert len(script.starts[0][1]) < 2000 and script.outputs[0].endswith(".log:100001:the needle")
 
 
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+def test_pytest_behind_make_still_reports_each_test(project):
+    write(project, CALC | {"Makefile": "test:\n\tPYTHONPATH=. pytest -q\n"})
+    result = repair(project, Script(FIX, SUBMIT), test_commands=["make test"])
+    assert (result.status, len(result.tests), result.evidence.strength) == ("passed", 2, "strong")
+
+
 @pytest.mark.skipif(not shutil.which("node") or sys.platform == "win32", reason="needs Node")
 def test_a_node_project_uses_its_node_modules_where_they_are(project):
     files = {

@@ -66,6 +66,8 @@ def enter_private_root(plan: dict[str, Any]) -> None:
     os.chdir("/")
     socket.sethostname("sandbox")
     kernel.filter_system_calls()
+    if plan["mounts"]:
+        kernel.pass_over_id_resets()
 
 
 def enter_run(plan: dict[str, Any]) -> None:

@@ -29,9 +29,12 @@ _REFUSED = {
     "io_uring_setup": (425, 425),
     "syslog": (103, 116),
 }
-_SOCKET = (41, 198)
+_SOCKET, _SETRESUID, _SETRESGID = (41, 198), (117, 147), (119, 149)
 _AUDIT_ARCHITECTURE = (0xC000003E, 0xC00000B7)
 _COLUMN = {"x86_64": 0, "aarch64": 1}
+_LOAD, _IF_EQUAL, _IF_AT_LEAST, _ANSWER = 0x20, 0x15, 0x35, 0x06
+#: `_RETURN` skips the call, and returns the error number that is added to it.
+_ALLOW, _RETURN = 0x7FFF0000, 0x50000
 
 
 def call(name: str, *arguments: int | str | bytes | None) -> None:
@@ -86,8 +89,8 @@ def filter_system_calls() -> None:
     column = _COLUMN.get(os.uname().machine)
     if column is None or struct.calcsize("P") != 8:
         return
-    load, if_equal, if_at_least, answer = 0x20, 0x15, 0x35, 0x06
-    allow, refuse = (answer, 0, 0, 0x7FFF0000), (answer, 0, 0, 0x50000 | errno.ENOSYS)
+    load, if_equal, if_at_least, answer = _LOAD, _IF_EQUAL, _IF_AT_LEAST, _ANSWER
+    allow, refuse = (answer, 0, 0, _ALLOW), (answer, 0, 0, _RETURN | errno.ENOSYS)
     # A step is (operation, steps to skip if true, steps to skip if false, operand).
     steps = [(load, 0, 0, 4), (if_equal, 1, 0, _AUDIT_ARCHITECTURE[column]), refuse]
     steps += [(load, 0, 0, 0), (if_at_least, 0, 1, 0x40000000), refuse]  # The x32 numbering.
@@ -97,6 +100,20 @@ def filter_system_calls() -> None:
     for family in (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, socket.AF_NETLINK):  # A namespace holds these.
         steps += [(if_equal, 0, 1, family), allow]
     steps.append(refuse)
+    _add_filter(steps)
+
+
+def pass_over_id_resets() -> None:
+    """`make` resets its effective ids to start a program. That changes nothing, and fails where no user is mapped."""
+    column = _COLUMN.get(os.uname().machine)
+    if column is None or struct.calcsize("P") != 8:
+        return
+    steps = [(_LOAD, 0, 0, 0), (_IF_EQUAL, 1, 0, _SETRESUID[column]), (_IF_EQUAL, 0, 3, _SETRESGID[column])]
+    real_id_is_kept = [(_LOAD, 0, 0, 16), (_IF_EQUAL, 0, 1, 0xFFFFFFFF)]
+    _add_filter([*steps, *real_id_is_kept, (_ANSWER, 0, 0, _RETURN), (_ANSWER, 0, 0, _ALLOW)])
+
+
+def _add_filter(steps: list[tuple[int, int, int, int]]) -> None:
     program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     call("prctl", SET_SECCOMP, 2, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0)
 
