@@ -11,11 +11,14 @@ from codefix.events import AttemptExecuted, AttemptWritten, TestsWritten
 from codefix.evidence.condense import condense, lines_in, without_output
 from codefix.evidence.constraints import violations
 from codefix.evidence.special_cases import special_cased
+from codefix.fixing.omissions import MAIN_GUARD
 from codefix.jobs import FixJob
 from codefix.languages import language_of
 from codefix.sandbox import Execution, Failure
 from codefix.text import plain
 
+#: A script that is still running by then, as a server would be, has at least started.
+_GLANCE_SECONDS = 3
 _READS_INPUT = re.compile(r"input|stdin|readFileSync\(\s*0")
 _NO_FILE = re.compile(r"ENOENT|Cannot find module '(?:\.|[\w./-]+\.[cm]?[jt]s')")
 _NO_NETWORK = re.compile(r"Network is unreachable|^fetch failed|ENETUNREACH|ENOTFOUND|EAI_AGAIN")
@@ -64,20 +67,51 @@ def execute_code(state: State, services: Services) -> Update:
             execution = run_file(attempt["code"], state, services, as_script=not state["test_files"])
             services.save_log(attempt["number"], execution.log)
             printed = services.redact(execution.printed)
-            if failure := execution.failure:
-                _stop_if_package_is_missing(failure, state["attempts"][0]["code"], services)
+            if failure := _counting(execution.failure, attempt, state, services):
+                original = state["attempts"][0]["code"]
+                _stop_if_package_is_missing(failure, original, services)
                 attempt["error"] = services.redact(condense(failure, printed))
                 attempt["error_lines"] = lines_in(services.files.solution, failure)
-                update["halted"] = services.redact(lacking(failure, state["attempts"][0]["code"], services))
+                update["halted"] = services.redact(lacking(failure, original, services))
         services.save_log(attempt["number"], without_output(attempt["error"]))
     services.emit(AttemptExecuted(attempt=attempt["number"], printed=printed, error=attempt["error"]))
     return {**update, **with_latest(state, attempt)}
 
 
-def run_file(code: str, state: State, services: Services, *, as_script: bool) -> Execution:
+def _counting(failure: Failure | None, attempt: Attempt, state: State, services: Services) -> Failure | None:
+    """The failure that counts against an attempt, given that of its first execution."""
+    job = services.fix_job
+    if failure and failure.error == "Timeout" and job.cases and not job.tests:
+        # Loading gives no input, so a script may ask for ever. Its cases will show whether it really hangs.
+        return failure if any(case.input for case in job.cases) else None
+    return failure or (script_failure(attempt["code"], state, services) if attempt["number"] else None)
+
+
+def script_failure(code: str, state: State, services: Services) -> Failure | None:
+    """A crash under the main guard, where tests of functions never go: a new one, or the one that was reported."""
+    job, original = services.fix_job, state["attempts"][0]["code"]
+    if not state["test_files"] or any(case.input is None for case in job.cases) or not MAIN_GUARD.search(code):
+        return None
+
+    def crash(source: str) -> Failure | None:
+        return run_file(source, state, services, as_script=True, timeout=min(job.timeout, _GLANCE_SECONDS)).failure
+
+    failure = crash(code)
+    if not failure or failure.error in ("Timeout", "SystemExit") or lacking(failure, original, services):
+        return None
+    return failure if failure.error in exceptions_in(job.error) or not crash(original) else None
+
+
+def exceptions_in(report: str) -> set[str]:
+    return set(re.findall(r"\b[A-Z]\w*(?:Error|Exception)\b|\bStopIteration\b", report))
+
+
+def run_file(
+    code: str, state: State, services: Services, *, as_script: bool, timeout: float | None = None
+) -> Execution:
     driver, source = services.language.fixing.driver(as_script=as_script)
     execution = services.sandbox.execute(
-        {**state["support_files"], driver: source, services.files.solution: code}, driver.partition(".")[0]
+        {**state["support_files"], driver: source, services.files.solution: code}, driver.partition(".")[0], timeout
     )
     if failure := execution.failure:
         frames = tuple(frame for frame in failure.frames if frame.file not in (driver, services.files.support))
@@ -88,10 +122,11 @@ def run_file(code: str, state: State, services: Services, *, as_script: bool) ->
 def lacking(failure: Failure, original: str, services: Services) -> str:
     """What the user's code needs from outside the sandbox. A model could only remove that need, which is no fix."""
     job = services.fix_job
-    hangs_at_input = failure.error in ("Timeout", "Crash") and "input(" in original
+    hangs_at_input = failure.error in ("Timeout", "Crash") and re.search(r"(?<![\w.])input\(", original)
     if (failure.error == "NeedsInput" or hangs_at_input) and _READS_INPUT.search(original):
         return "the code reads its input, so sample input is needed: add a case with stdin and the expected stdout"
-    if failure.error in job.error:
+    own_lines = [frame.source for frame in failure.frames if frame.file == services.files.solution]
+    if failure.error in job.error or (own_lines and own_lines[-1].strip() not in original):  # a reply's own doing
         return ""
     last_line = failure.frames[-1].source if failure.frames else ""
     if "argv" in last_line if failure.error != "SystemExit" else re.search("argv|argparse|click|typer", original):

@@ -1,9 +1,9 @@
 """`weigh_evidence` for a fix: undoes the changes that the tests do not need, and says what the pass is worth."""
 
 import codecs
+import re
 
-from codefix.agents.fix_executor import objection
-from codefix.agents.reproducer import exceptions_in
+from codefix.agents.fix_executor import exceptions_in, objection, script_failure
 from codefix.agents.services import Services
 from codefix.agents.state import State, Update, failures, with_latest
 from codefix.events import Notice
@@ -17,6 +17,8 @@ _MOST_REVERSALS = 12
 
 def weigh_evidence(state: State, services: Services) -> Update:
     job, attempt = services.fix_job, state["attempts"][-1].copy()
+    if not attempt["number"] and not services.language.fixing.reads_encoding(job):
+        return {"halted": f"{services.language.title} does not read a file saved as {job.encoding}: save it as UTF-8"}
     weaknesses = _weaknesses(state, services)
     # A change that no test needs may still be the answer to a reported error that no test shows.
     if state["vouching"] and (not job.error or services.files.generated in state["test_files"]):
@@ -33,10 +35,15 @@ def weigh_evidence(state: State, services: Services) -> Update:
 def _trimmed(code: str, state: State, services: Services) -> str:
     """Whole definitions only: inside one, a change that the tests miss is likely to be part of the fix."""
     parts = services.language.fixing.parts
-    candidates, undone = reversals(parts(state["attempts"][0]["code"]), parts(code)), 0
+    old, new = parts(state["attempts"][0]["code"]), parts(code)
+    candidates, undone = reversals(old, new), 0
+    # Whatever calls a function whose name or parameters changed must change with it, tested or not.
+    reshaped = {name for name, heading in _headings(old, services) - _headings(new, services)}
     for start, end, text in candidates[:_MOST_REVERSALS] if len(candidates) > 1 else ():
         smaller = code[:start] + text + code[end:]
-        if not objection(smaller, state, services):
+        if reshaped & set(re.findall(r"\w+", text)) - set(services.language.fixing.definitions(text)):
+            continue
+        if not objection(smaller, state, services) and not script_failure(smaller, state, services):
             run = services.sandbox.run_tests(
                 _files(smaller, state, services), list(state["test_files"]), fail_fast=True
             )
@@ -45,6 +52,16 @@ def _trimmed(code: str, state: State, services: Services) -> str:
     if undone:
         services.emit(Notice(text=f"Undid {counted(undone, 'change')} that the tests pass without."))
     return code
+
+
+def _headings(parts: list[str], services: Services) -> set[tuple[str, str]]:
+    """Each function or class, with the first list of parameters in it."""
+    found = set()
+    for part in parts:
+        for name in services.language.fixing.definitions(part):
+            heading = re.search(rf"(?m)^[\w ]*\b{re.escape(name)}\b[^(]*\([^)]*", part)
+            found.add((name, "".join(heading[0].split()) if heading else ""))
+    return found
 
 
 def _files(code: str, state: State, services: Services) -> dict[str, str]:

@@ -38,7 +38,8 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
     reply = services.asker.ask_for_code(request, extract)
     # Merging would drop the remark that stands for left-out code, and `execute_code` must see it.
     elides = services.language.find_elision(reply) not in (None, services.language.find_elision(original["code"]))
-    code = reply if elides else services.language.fixing.merged(services.fix_job, reply, parent["code"])
+    merged = services.language.fixing.merged
+    code = reply if elides else merged(services.fix_job, reply, parent["code"], parent["error_lines"])
     shape = services.language.shape_of(code)
     twin = next((attempt for attempt in attempts if attempt["shape"] == shape and not elides), None)
     attempt = Attempt(

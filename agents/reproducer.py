@@ -3,7 +3,7 @@
 import re
 
 from codefix.agents.asking import Halt, resampled
-from codefix.agents.fix_executor import lacking, run_file
+from codefix.agents.fix_executor import exceptions_in, lacking, run_file
 from codefix.agents.prompting import brief, fenced, fill
 from codefix.agents.services import Services
 from codefix.agents.state import State, Update
@@ -31,10 +31,6 @@ def generate_tests(state: State, services: Services) -> Update:
         "calls": [*state["calls"], *services.language.literal_calls(source, state["names"])],
         "vouching": state["vouching"] + [services.files.generated] * ("assert" in source or "pytest.raises" in source),
     }
-
-
-def exceptions_in(report: str) -> set[str]:
-    return set(re.findall(r"\b[A-Z]\w*(?:Error|Exception)\b|\bStopIteration\b", report))
 
 
 def _script_run(state: State, services: Services) -> str:

@@ -100,12 +100,13 @@ def shape_of(code: str) -> str:
 
 
 def _number_locals(definition: Definition) -> None:
-    # Parameters keep their names, since callers can use them.
+    # Parameters and globals keep their names, since callers can use them.
     for function in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
         if isinstance(function, Function):
             names = [node for node in ast.walk(function) if isinstance(node, ast.Name)]
-            parameters = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
-            assigned = dict.fromkeys(n.id for n in names if isinstance(n.ctx, ast.Store) and n.id not in parameters)
+            public = {node.arg for node in ast.walk(function) if isinstance(node, ast.arg)}
+            public |= {name for node in ast.walk(function) if isinstance(node, ast.Global) for name in node.names}
+            assigned = dict.fromkeys(n.id for n in names if isinstance(n.ctx, ast.Store) and n.id not in public)
             numbers = {name: f"${index}" for index, name in enumerate(assigned)}
             for name in names:
                 name.id = numbers.get(name.id, name.id)

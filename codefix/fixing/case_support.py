@@ -12,6 +12,7 @@ import numbers
 import os
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from decimal import Decimal
@@ -62,7 +63,8 @@ def prints(stdout: str | None, *, stdin: str | None = None, expression: str | No
     answer.also = prompted
     with _reading(stdin, prompted), redirect_stdout(io.TextIOWrapper(answer, "utf-8", write_through=True)):
         try:
-            _evaluate(expression, scope) if expression else _run("__main__")
+            with _with_threads():
+                _evaluate(expression, scope) if expression else _run("__main__")
         except SystemExit as stop:
             if stop.code and stdout is None:
                 raise
@@ -73,10 +75,47 @@ def prints(stdout: str | None, *, stdin: str | None = None, expression: str | No
 
 
 def load() -> dict[str, Any]:
-    """The file's names. A script that asks for input as it loads gives those that it has defined by then."""
+    """The file's names. Where a script asks for input or exits as it loads, only its definitions go on."""
     with suppress(NeedsInput, SystemExit), _reading(None, _Tee(quiet=True)):
         _run("solution")
-    return vars(sys.modules["solution"])
+        return vars(sys.modules["solution"])
+    scope = vars(sys.modules["solution"])
+    for node in ast.parse(_SOURCE).body:
+        if _defines_more(node, scope):
+            with suppress(Exception, NeedsInput, SystemExit), _reading(None, _Tee(quiet=True)):
+                exec(compile(ast.Module([node], []), _PATH, "exec", dont_inherit=True), scope)
+    return scope
+
+
+def _defines_more(node: ast.stmt, scope: dict[str, Any]) -> bool:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return node.name not in scope
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        return isinstance(target, ast.Name) and target.id not in scope
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+@contextmanager
+def _with_threads() -> Iterator[None]:
+    """As Python would, waits for the threads that were started. A crash in one is the script's."""
+    crashes: list[BaseException | None] = []
+    hook, running = threading.excepthook, set(threading.enumerate())
+    threading.excepthook = lambda crash: crashes.append(crash.exc_value)
+    try:
+        yield
+        for thread in set(threading.enumerate()) - running:
+            # An idle pool's workers end only with the interpreter.
+            if (
+                not thread.daemon
+                and not thread.name.startswith("ThreadPoolExecutor")
+                and type(thread).__module__ != "concurrent.futures.process"
+            ):
+                thread.join()
+    finally:
+        threading.excepthook = hook
+    if crash := next((error for error in crashes if isinstance(error, Exception)), None):
+        raise crash
 
 
 def _run(name: str) -> None:
@@ -114,7 +153,8 @@ def _equals(answer: Any, expected: Any) -> bool:
         if isinstance(expected, int) and abs(expected) >= 10**6:  # the tolerance would take a neighbour
             return isinstance(answer, float | Decimal) and expected == float(answer)
         with suppress(OverflowError):
-            return isinstance(answer, numbers.Real | Decimal) and math.isclose(answer, expected, abs_tol=1e-12)
+            near_zero = 0 if expected else 1e-12
+            return isinstance(answer, numbers.Real | Decimal) and math.isclose(answer, expected, abs_tol=near_zero)
         return False
     if isinstance(expected, set):
         return isinstance(answer, set | frozenset) and expected == set(answer)

@@ -74,13 +74,19 @@ def _shaped(row: object) -> Case:
         raise Unreadable("mixes expected with stdin or stdout. Make two cases of it.")
     elif not fields.keys() & {"expected", "stdout"}:
         raise Unreadable("has no expected value. Give one: an empty string is '', and nothing is None.")
+    expected = fields.get("expected", "").strip("\n")
+    if expected != expected.strip() and expected_value(expected.strip()) is NOT_LITERAL:
+        raise Unreadable(f"expects {shorten(expected, 60)!r}, with space around it. Remove that, or quote the whole.")
     return Case(**{name: text.strip() if name in ("input", "expected") else text for name, text in fields.items()})
 
 
 def _as_text(name: str, value: object) -> str:
     if not isinstance(value, str) and name != "expected" and (name == "input" or not isinstance(value, int | float)):
         raise Unreadable(f"has {name} as {type(value).__name__}. Give it as text.")
-    text = unix_newlines(storable(value if isinstance(value, str) else repr(value)))
+    try:
+        text = unix_newlines(storable(value if isinstance(value, str) else repr(value)))
+    except (ValueError, RecursionError):
+        raise Unreadable(f"has too large a number in {name}, or is nested too deeply. Shorten it.") from None
     if len(text) > MAX_CASE_CHARACTERS:
         raise Unreadable(f"has {len(text):,} characters in {name}, over {MAX_CASE_CHARACTERS:,}. Shorten it.")
     return text

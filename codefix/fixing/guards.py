@@ -1,14 +1,15 @@
 """What a fix may not do, whatever the tests say: drop the user's work, or hide the error."""
 
 import ast
+import builtins
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from codefix.evidence.names import Definition, names_read
+from codefix.evidence.names import Definition, names_bound, names_read
 from codefix.evidence.syntax import parse, parse_any_depth
 from codefix.fixing.lines import read_lines
-from codefix.fixing.merging import is_renamed
+from codefix.fixing.omissions import is_renamed
 from codefix.text import shorten
 
 _BROAD = {"Exception", "BaseException"}
@@ -22,9 +23,11 @@ def objection(original: str, fixed: str, *, has_answers: bool) -> str:
         return ""
     if dropped := _dropped_definitions(original, fixed):
         return f"The fix drops {', '.join(dropped)}. Keep every function and class."
-    if _calls(fixed, "input") < _calls(original, "input") + _calls(original, "raw_input"):
+    if undefined := _left_undefined(original, tree):
+        return f"The fix still uses {undefined}, but no longer defines it. Keep the definition, or change each use."
+    if _calls(fixed, "(?:raw_)?input") < _calls(original, "(?:raw_)?input"):
         return "The fix drops a call of input(). Keep reading the same input."
-    if parse(original) and (lost := _comments(original) - _comments(fixed)):
+    if lost := [comment for comment in _comments(original) if comment not in fixed]:
         return f"The fix drops the comment {shorten(min(lost), 80)!r}. Keep every comment."
     if sum(1 for _ in _hiding(tree, has_answers)) > _hiding_before(original, has_answers):
         return "The fix hides the error in an `except`. Remove its cause instead."
@@ -42,13 +45,41 @@ def _dropped_definitions(original: str, fixed: str) -> list[str]:
     # Two definitions of one name may be the very bug, so one is enough. Methods of different classes are not.
     missing = [name for name in before if name not in after and not is_renamed(name, set(after - before))]
     old, new = _methods(original), _methods(fixed)
-    lost = [name for name in old - new if name.partition(".")[0] in after and name.partition(".")[2] in after]
+    lost = [f"{owner}.{name}" for owner, name, _ in old - new if owner in after and name in after]
     return missing + sorted(lost)
 
 
-def _methods(source: str) -> set[str]:
-    classes = [node for node in ast.walk(parse_any_depth(source) or ast.Pass()) if isinstance(node, ast.ClassDef)]
-    return {f"{owner.name}.{node.name}" for owner in classes for node in owner.body if isinstance(node, Definition)}
+def _methods(source: str) -> set[tuple[str, str, str]]:
+    """Each with its class, and with the role that tells a property's setter from its getter."""
+    return {
+        (
+            owner.name,
+            node.name,
+            "".join(re.findall(r"\.(setter|deleter)\b", "".join(map(ast.unparse, node.decorator_list)))),
+        )
+        for owner in ast.walk(parse(source) or ast.Pass())
+        if isinstance(owner, ast.ClassDef)
+        for node in owner.body
+        if isinstance(node, Definition)
+    }
+
+
+def _left_undefined(original: str, fixed: ast.Module) -> str:
+    """A use that no test reaches would fail only for the user."""
+    before = parse_any_depth(original) or ast.Module([], [])
+    attributes = [node for node in ast.walk(fixed) if isinstance(node, ast.Attribute)]
+    gone = names_bound(before) - names_bound(fixed)
+    of_classes = {
+        name
+        for owner in ast.walk(before)
+        if isinstance(owner, ast.ClassDef)
+        for node in owner.body
+        if isinstance(node, ast.Assign)
+        for name in names_bound(node)
+    }
+    read, stored = ({node.attr for node in attributes if isinstance(node.ctx, use)} for use in (ast.Load, ast.Store))
+    used = names_read(fixed) - set(dir(builtins)) | of_classes & read - stored
+    return min(gone & used, default="")
 
 
 def _calls(source: str, name: str) -> int:
@@ -82,7 +113,7 @@ def _suppresses(manager: ast.expr, has_answers: bool) -> bool:
 def _hiding_before(original: str, has_answers: bool) -> int:
     if tree := parse_any_depth(original):
         return sum(1 for _ in _hiding(tree, has_answers))
-    return len(re.findall(r"(?m)^\s*except\b|\bsuppress\(", original))
+    return len(re.findall(r"(?m)^\s*except\s*(?::|$|.*\b(?:Base)?Exception\b|.*\s+pass\b)|\bsuppress\(", original))
 
 
 def _work_left_out(original: str, fixed: str) -> str:
@@ -95,4 +126,15 @@ def _work_left_out(original: str, fixed: str) -> str:
         return "printing less"
     if any(_calls(fixed, name) > _calls(original, name) for name in ("exit", "quit", "_exit")):
         return "exiting early"
+    if fixed.count("raise SystemExit") > original.count("raise SystemExit"):
+        return "exiting early"
+    if _steps(fixed) < _steps(original):
+        return "only removing code"
     return ""
+
+
+def _steps(source: str) -> Counter[str]:
+    """The lines of code, without those that do nothing. Code that does not compile may need a line less."""
+    lines = read_lines(source) if parse_any_depth(source) else []
+    idle = re.compile(r"\s*(?:pass\b|\.\.\.|import\s|from\s)")
+    return Counter(line.code for line in lines if line.code and not idle.match(line.text))

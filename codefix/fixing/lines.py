@@ -1,5 +1,6 @@
 """Tells code from comments, a line at a time. It uses a highlighter's lexer, because the code may be broken."""
 
+import ast
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -9,7 +10,8 @@ from pygments.lexer import Lexer
 from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, String
 
-from codefix.evidence.names import shape_of
+from codefix.evidence.names import names_bound, shape_of
+from codefix.evidence.syntax import parse_any_depth
 
 _GOES_ON = re.compile(r"(?:else|elif|except|finally)\b|[)\]}]")
 
@@ -66,30 +68,33 @@ class Dialect:
     #: Each matches the start of a top-level statement. A definition's group is its name.
     definition: re.Pattern[str]
     imports: re.Pattern[str]
-    supplies: Callable[[Part, str], bool]
+    #: The names that a definition, an import or an assignment gives a value.
+    binds: Callable[[Part], set[str]]
     shape_of: Callable[[str], str]
     #: A statement is the same with it or without.
     optional_ending: str = ""
 
 
-def _supplies(part: Part, reply: str) -> bool:
-    """Whether this import or constant gives the reply a name that it uses and does not get elsewhere."""
-    if part.is_import:
-        source = " ".join(line.text.removesuffix(line.comment) for line in part.lines if line.code)
-        names = re.findall(r"(?:^|[,(]|\bas)\s*(\w+)", source.partition("import")[2])
-    else:
-        names = re.findall(r"^(\w+)\s*(?::[^=]+)?=(?!=)", part.head)
-    code = "\n".join(line.text.removesuffix(line.comment) for line in read_lines(reply) if line.code)
-    binds = r"\b(?:import|def|class|for|as)\b[^\n:]*\b{0}\b(?=[ ]*(?:[,()\n]|:\n|in\b|$))|\b{0}\b[\w ,]*=(?!=)"
-    used = [name for name in names if re.search(rf"(?<![\w.]){name}\b", code)]
-    return any(not re.search(binds.format(name), code) for name in used)
+def _binds(part: Part) -> set[str]:
+    if part.name:
+        return {part.name}
+    match parse_any_depth(part.text):
+        case ast.Module(body=[ast.Import() | ast.ImportFrom() as statement]):
+            # `import os.path` and `import os` do not stand in for each other.
+            return {alias.asname or alias.name for alias in statement.names} - {"*"}
+        case ast.Module(body=[ast.Assign() | ast.AnnAssign() as statement]):
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            return {name for target in targets for name in names_bound(target)}
+        case None:
+            return set(re.findall(r"^(\w+)\s*=(?!=)", part.head))
+    return set()
 
 
 PYTHON = Dialect(
     lexer=PythonLexer,
     definition=re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)"),
     imports=re.compile(r"import\s|from\s+\S+\s+import\b"),
-    supplies=_supplies,
+    binds=_binds,
     shape_of=shape_of,
 )
 

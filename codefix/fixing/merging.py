@@ -3,70 +3,38 @@
 import difflib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from codefix.fixing.lines import PYTHON, Dialect, Line, Part, joined, read_lines, read_parts
+from codefix.fixing.lines import PYTHON, Dialect, Line, joined, read_lines
+from codefix.fixing.omissions import completed
 
 _ALIKE = 0.5
 _MOST_PAIRS = 2500
+#: What must be equal for two lines to count as the same.
+_Key = Callable[[Line], str]
 
 
-def merged(original: str, reply: str, earlier: str | None = None, dialect: Dialect = PYTHON) -> str:
+def merged(
+    original: str, reply: str, earlier: str | None = None, at_fault: Collection[int] = (), dialect: Dialect = PYTHON
+) -> str:
     """The reply with the original's comments and layout. What it leaves out comes from the code that it was shown."""
-    whole = _with_missing_parts(earlier or original, reply, dialect)
+    whole = completed(earlier or original, reply, dialect, at_fault)
+    if original.count('"""') % 2 > whole.count('"""') % 2:  # the fix closes a docstring, which must then stay
+        return whole
     meaning = dialect.shape_of(whole)
-    for key in (lambda code: code.replace("'", '"').removesuffix(dialect.optional_ending), str):
+    keys: list[_Key] = [
+        lambda line: line.code.replace("'", '"').removesuffix(dialect.optional_ending),
+        lambda line: line.code,
+        lambda line: line.text.removesuffix(line.comment).strip(),
+    ]
+    for key in keys:
         # Lines are matched by their looks, so the outcome is checked.
         restored = _restored(read_lines(original, dialect), read_lines(whole, dialect), key)
         if dialect.shape_of(restored) == meaning:
             return restored
     return whole
-
-
-def is_renamed(name: str, new_names: set[str]) -> bool:
-    """Whether the fix may have been to correct its spelling."""
-    return bool(difflib.get_close_matches(name, new_names, cutoff=0.8))
-
-
-def _with_missing_parts(original: str, reply: str, dialect: Dialect) -> str:
-    """A model often answers with only the function that it changed."""
-    old, new = read_parts(original, dialect), read_parts(reply, dialect)
-    added = {part.name for part in new if part.name} - {part.name for part in old if part.name}
-    declares_only = not any(part.is_action for part in new)
-    places = {_identity(part): part for part in new}
-
-    def is_left_out(part: Part) -> bool:
-        if part.name:
-            return not is_renamed(part.name, added)
-        return (part.is_action and declares_only) or dialect.supplies(
-            part, "".join(kept.text for kept in [*new, *unseen])
-        )
-
-    unseen = [
-        part for part in old if _identity(part) not in places and (part.name or (declares_only and part.is_action))
-    ]
-    parts, place = list(new), 0
-    for part in old:
-        if twin := places.get(_identity(part)):
-            place = next(at for at, other in enumerate(parts) if other is twin) + 1
-        elif is_left_out(part):
-            parts.insert(place, part)
-            place += 1
-    if len(parts) == len(new):
-        return reply
-    # What the reply adds, such as an import or a helper, must stand before the code that runs.
-    known = {_identity(part) for part in old}
-    early = [part for part in new if _identity(part) not in known and (part.is_import or part.name in added)]
-    rest = [part for part in parts if not any(part is other for other in early)]
-    first = next((at for at, part in enumerate(rest) if not part.is_import), len(rest))
-    return "".join(part.text for part in [*rest[:first], *early, *rest[first:]])
-
-
-def _identity(part: Part) -> str:
-    code = "".join(line.code for line in part.lines)
-    return part.name or code.replace("'", '"').replace(part.dialect.optional_ending, "")
 
 
 @dataclass
@@ -96,14 +64,14 @@ def _rows(lines: list[Line]) -> tuple[list[Line], list[_Row], list[Line]]:
     return head, rows, notes
 
 
-def _restored(original: list[Line], reply: list[Line], key: Callable[[str], str]) -> str:
+def _restored(original: list[Line], reply: list[Line], key: _Key) -> str:
     head, old, tail = _rows(original)
     _, new, _ = _rows(_reindented(reply, _step(reply), _step(original)))
     lines = list(head)
     for before, after in _aligned(old, new, key):
         if before and after:
             moved = _moved([*before.above, before.line, *before.below], before.line.indent, after.line.indent)
-            if key(before.line.code) != key(after.line.code):
+            if key(before.line) != key(after.line):
                 moved[len(before.above)] = _with_comment(after.line, before.line)
             lines += moved
         elif before:
@@ -113,8 +81,8 @@ def _restored(original: list[Line], reply: list[Line], key: Callable[[str], str]
     return joined(lines + tail)
 
 
-def _aligned(old: list[_Row], new: list[_Row], key: Callable[[str], str]) -> Iterator[tuple[_Row | None, _Row | None]]:
-    keys = [[key(row.line.code) for row in rows] for rows in (old, new)]
+def _aligned(old: list[_Row], new: list[_Row], key: _Key) -> Iterator[tuple[_Row | None, _Row | None]]:
+    keys = [[key(row.line) for row in rows] for rows in (old, new)]
     matcher = difflib.SequenceMatcher(None, keys[0], keys[1], autojunk=len(old) > 2000)
     for _, first, last, start, stop in matcher.get_opcodes():
         went, came = old[first:last], new[start:stop]
@@ -142,10 +110,12 @@ def _paired(went: list[_Row], came: list[_Row]) -> Iterator[tuple[_Row | None, _
 
 
 def _with_comment(changed: Line, before: Line) -> Line:
-    if changed.comment or not before.comment:
+    if not before.comment:
         return changed
     code = before.text.removesuffix(before.comment)
-    return replace(changed, text=changed.text.rstrip() + code[len(code.rstrip()) :] + before.comment)
+    return replace(
+        changed, text=changed.text.removesuffix(changed.comment).rstrip() + code[len(code.rstrip()) :] + before.comment
+    )
 
 
 def _moved(lines: list[Line], indent: str, to: str) -> list[Line]:

@@ -42,8 +42,9 @@ class Fixing(Protocol):
     def extract_code(self, reply: str, names: Collection[str], filename: str, /) -> str | None:
         """The reply may label its block with `filename`."""
 
-    def merged(self, job: FixJob, reply: str, earlier: str, /) -> str:
-        """The reply with the original's comments and layout. What it leaves out comes from `earlier`."""
+    def merged(self, job: FixJob, reply: str, earlier: str, at_fault: Collection[int], /) -> str:
+        """The reply with the original's comments and layout. What it leaves out comes from `earlier`, which crashed
+        on the lines `at_fault`."""
 
     def parts(self, code: str, /) -> list[str]:
         """The top-level statements, which together are the whole text."""

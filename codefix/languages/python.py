@@ -57,8 +57,8 @@ class _Fixing:
     def extract_code(self, reply: str, names: Collection[str], filename: str) -> str | None:
         return replies.extract_code(reply, names, filename=filename)
 
-    def merged(self, job: FixJob, reply: str, earlier: str) -> str:
-        return merging.merged(plain(job.code), reply, earlier)
+    def merged(self, job: FixJob, reply: str, earlier: str, at_fault: Collection[int]) -> str:
+        return merging.merged(plain(job.code), reply, earlier, at_fault)
 
     def parts(self, code: str) -> list[str]:
         return [part.text for part in read_parts(code)]

@@ -54,9 +54,9 @@ class Sandbox:
     def describe(self) -> Environment:
         return self._ready(self._pool())
 
-    def execute(self, files: Mapping[str, str], module: str = "solution") -> Execution:
+    def execute(self, files: Mapping[str, str], module: str = "solution", timeout: float | None = None) -> Execution:
         """Imports the module, so the code under its `__main__` guard does not run."""
-        transcript = Transcript(self.timeout, self._cancel)
+        transcript = Transcript(timeout or self.timeout, self._cancel)
         self._run(transcript, self._import_job(files, module))
         step = transcript.steps.get(("import",))
         failure = step.failure if step else transcript.cut_short or _NO_REPORT

@@ -63,6 +63,12 @@ def test_utf_16_stays_and_is_called_a_weakness(serve, project):
     assert "utf-16" in result.evidence.weaknesses[0]
 
 
+def test_a_file_that_python_would_not_read_does_not_already_pass(project):
+    code = f"# é\n{BROKEN.replace('-', '+')}"
+    project.write_bytes(code.encode("cp1252"))
+    assert fix(project) == 1
+
+
 def test_a_letter_that_the_encoding_lacks_is_refused(serve, project):
     serve(code=[adder("a + b + len('→') - 1"), RIGHT])
     project.write_bytes(FILES["latin-1"])

@@ -192,3 +192,49 @@ def test_code_that_holds_the_key_goes_nowhere(serve, monkeypatch):
     with pytest.raises(codefix.InputError, match="API key"):
         codefix.fix("KEY = 'gsk_0123456789abcdefghij'\n1 / 0\n")
     assert not server.requests
+
+
+AREA = "def area(w, h):\n    return w * h\n\ndef report():\n    return area(2, 3)\n"
+PAIR = "def area(size):\n    return size[0] * size[1]\n\ndef report():\n    return area((2, 3))\n"
+RUNS = "\nif __name__ == '__main__':\n    print(report())\n"
+
+
+def test_a_caller_changes_with_its_function_though_no_case_reaches_it(serve):
+    serve(code=[block(PAIR)])
+    assert codefix.fix(AREA, cases=[{"input": "area((2, 3))", "expected": 6}], quick=True).code == PAIR
+
+
+def test_a_fix_that_breaks_the_script_is_not_passed(serve):
+    serve(code=[block(PAIR.partition("\n\n")[0]), block(PAIR)])
+    result = codefix.fix(AREA + RUNS, cases=[{"input": "area((2, 3))", "expected": 6}], quick=True)
+    assert (result.status, result.attempts, result.code) == ("passed", 2, PAIR + RUNS)
+
+
+def test_a_reported_error_that_still_happens_is_not_passed(serve):
+    serve(code=[RIGHT])
+    code = f"{BROKEN}\nif __name__ == '__main__':\n    print(1 / 0)\n"
+    assert codefix.fix(code, cases=CASES, error="ZeroDivisionError", max_attempts=1).status != "passed"
+
+
+@pytest.mark.parametrize("opening", ["import sys\nif len(sys.argv) < 2:\n    sys.exit(1)\n", "n = int(input())\n"])
+def test_right_code_below_an_early_stop_is_reached(opening):
+    result = codefix.fix(f"{opening}ZERO = 0\n{FIXED.replace('+ b', '+ b + ZERO')}", cases=CASES, quick=True)
+    assert (result.status, result.diff) == ("passed", "")
+
+
+def test_a_crash_in_a_thread_is_no_clean_run(serve):
+    code = "import threading, time\nthreading.Thread(target=lambda: (time.sleep(0.1), 1 / 0)).start()\n"
+    serve(code=[block(code)])
+    result = codefix.fix(code, max_attempts=1)
+    assert result.status == "failed" and "ZeroDivisionError" in result.reason
+
+
+def test_a_misspelt_global_is_a_change(serve):
+    code = "count = 0\ndef put(n):\n    global count\n    cuont = n\n"
+    serve(code=[block(code.replace("cuont", "count"))])
+    assert codefix.fix(code, cases=[{"input": "put(2); count", "expected": 2}], quick=True).status == "passed"
+
+
+def test_a_script_that_asks_until_it_gets_a_number_is_judged_by_its_cases():
+    code = "while True:\n    try:\n        n = int(input())\n        break\n    except:\n        pass\nprint(n)\n"
+    assert codefix.fix(code, cases=[{"stdin": "x\n4", "stdout": "4"}], timeout=3, quick=True).status == "passed"

@@ -121,3 +121,63 @@ def test_any_text_is_read_without_loss(original, reply):
     assert joined(read_lines(original)) == original == "".join(part.text for part in read_parts(original))
     assert merged(original, original) == original
     assert isinstance(objection(original, merged(original, reply), has_answers=False), str)
+
+
+F, G = "def f(x):\n    return x - 1\n", "def f(x):\n    return x + 1\n"
+MAIN = "if __name__ == '__main__':\n    main()\n"
+DISPATCH = "@f.register\ndef _(x: int):\n    return x - 1\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reply"),
+    [
+        ("RATE = 1\nOTHER = 2\n", MAIN, f"RATE = 1\n{G}"),
+        ("A = 1\nB = 2\nC = 3\n", "", f"A = 1\nC = 3\n{G}"),
+        ("n = 1\n", "with open('out', 'w') as file:\n    file.write('x')\n", f"n = 1\n{G}"),
+        ("from __future__ import annotations\nimport readline\nfrom math import *\n", "", G),
+        ("from itertools import chain\n", "def g(a):\n    for x in chain(a, a):\n        yield x\n", G),
+        ("import os.path\nimport os\n", "", f"import os\n{G}"),
+    ],
+)
+def test_what_a_reply_leaves_out_stays(before, after, reply):
+    assert merged(before + F + after, reply) == before + G + after
+
+
+@pytest.mark.parametrize(
+    ("original", "reply", "expected"),
+    [
+        (F + MAIN, f"{G}print(f(1))\n", f"{G}{MAIN}print(f(1))\n"),
+        (f"{F}print(f(1))\n", f"{G}def h():\n    pass\n", f"{G}def h():\n    pass\nprint(f(1))\n"),
+        (f"class E(Exception):\n    pass\n{F}", f"class Big(E):\n    pass\n{G}", f"class E(Exception):\n    pass\nclass Big(E):\n    pass\n{G}"),
+        ("def parse_rows(rows):\n    return [row.split(',') for row in rows]\n", "def parse_row(text):\n    return 1\n", "def parse_rows(rows):\n    return [row.split(',') for row in rows]\ndef parse_row(text):\n    return 1\n"),
+        (f"{DISPATCH}@f.register\ndef _(x: str):\n    return x\n", DISPATCH.replace("-", "+"), f"{DISPATCH.replace('-', '+')}@f.register\ndef _(x: str):\n    return x\n"),
+        ("t = 1\nt += 1\nt = 0\nprint(t)\n", "t = 1\nt += 1\nprint(t)\n", "t = 1\nt += 1\nprint(t)\n"),
+        ("n = 1\nprint('n: ' + n)\n", "import sys\nn = 1\nsys.stdout.write(f'{n}')\n", "import sys\nn = 1\nsys.stdout.write(f'{n}')\n"),
+        (F.replace("1\n", "1  # see ticket 12\n"), G.replace("1\n", "1  # Fixed\n"), G.replace("1\n", "1  # see ticket 12\n")),
+        ("# Mine.\nfor i inrange(3):\n    # Why.\n    print(i)\n", "for i in range(3):\n    print(i)\n", "# Mine.\nfor i in range(3):\n    # Why.\n    print(i)\n"),
+        ('def f():\n    """Doc.\n    return 1\n', 'def f():\n    """Doc."""\n    return 1\n', 'def f():\n    """Doc."""\n    return 1\n'),
+    ],
+)  # fmt: skip
+def test_a_reply_replaces_only_its_counterparts(original, reply, expected):
+    assert merged(original, reply) == expected
+
+
+PROPERTY = "class A:\n    @property\n    def c(self):\n        return 1\n"
+
+
+@pytest.mark.parametrize(
+    ("original", "fixed", "cause"),
+    [
+        (f"{PROPERTY}    @c.setter\n    def c(self, value):\n        pass\n", PROPERTY, "A.c"),
+        ("def avrage(x):\n    pass\ndef g():\n    avrage(1)\n", "def average(x):\n    pass\ndef g():\n    avrage(1)\n", "still uses avrage"),
+        ("class A:\n    TOP = 3\nprint(A.TOP)\n", "class A:\n    pass\nprint(A.TOP)\n", "still uses TOP"),
+        ("try:\n    x = 1\nexcept ValueError\n    x = 2\n", "try:\n    x = 1\nexcept:\n    x = 2\n", "hides"),
+        ("x = 1 / 0\n", "raise SystemExit\nx = 1 / 0\n", "exiting early"),
+        ("import unittest\nif True:\n    unittest.main()\n", "import unittest\nif True:\n    pass\n", "only removing"),
+        ("x = raw_input()\ny = input()\n1 / 0\n", "x = raw_input()\ny = input()\n1 / 1\n", ""),
+        ("class A:\n    def init(self):\n        pass\n", "class A:\n    def __init__(self):\n        pass\n", ""),
+    ],
+)  # fmt: skip
+def test_objections(original, fixed, cause):
+    said = objection(original, fixed, has_answers=False)
+    assert cause in said and bool(said) == bool(cause)

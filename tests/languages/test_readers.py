@@ -53,7 +53,7 @@ def test_a_cleaned_suite_is_valid_and_holds_no_copy(source):
 def test_any_code_can_be_read(code, other):
     job = FixJob(task="", model="", code=code, filename="a.js")
     assert "".join(JS.fixing.parts(code)).rstrip("\n") == code.rstrip("\n")
-    assert isinstance(JS.fixing.objection(code, JS.fixing.merged(job, other, code), has_answers=False), str)
+    assert isinstance(JS.fixing.objection(code, JS.fixing.merged(job, other, code, ()), has_answers=False), str)
     assert not any(parse(mutant.code).has_error for mutant in JS.make_mutants(code, 3))
     assert JS.shape_of(code) == JS.shape_of(code + "\n// more") or parse(code).has_error
     special_cased(JS.outline(code), JS.literal_calls(other, ["add"]), "")

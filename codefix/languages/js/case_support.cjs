@@ -132,7 +132,7 @@ function onInput(asText, asStream) {
 /** By kind and then by value. */
 function equals(answer, expected) {
   if (typeof expected === "number" && typeof answer === "number") {
-    const slack = Number.isInteger(expected) && Math.abs(expected) >= 1e6 ? 0 : Math.max(1e-12, Math.abs(expected) * 1e-9);
+    const slack = Number.isInteger(expected) && Math.abs(expected) >= 1e6 ? 0 : Math.abs(expected) * 1e-9 || 1e-12;
     return Object.is(answer, expected) || (Number.isFinite(expected) && Math.abs(answer - expected) <= slack);
   }
   if (!Array.isArray(expected) && expected?.constructor !== Object) return isDeepStrictEqual(answer, expected);

@@ -14,6 +14,7 @@ from codefix.evidence.syntax import NOT_LITERAL
 from codefix.fixing import merging
 from codefix.fixing.cases import Unreadable, expected_value, no_expression
 from codefix.fixing.lines import Dialect, Part, read_parts
+from codefix.fixing.omissions import is_renamed
 from codefix.jobs import Case, FixJob
 from codefix.languages.js import guards, modules, replies, syntax
 from codefix.languages.js.syntax import expression, parse, parts, text, walk
@@ -34,12 +35,11 @@ _GLOBALS = {
 _EXPORTS = re.compile(r"module\.exports\b[\w$.]* *=|exports\.[\w$]+ *=|export *\{|export default [\w$]+;?$")
 
 
-def _supplies(part: Part, reply: str) -> bool:
-    """Whether this statement gives the reply a name that it lacks, or the exports that it leaves out."""
-    if _EXPORTS.match(part.head):
-        return not any(_EXPORTS.match(text(statement)) for statement in parts(parse(reply)))
-    own = {*syntax.top_level_names(part.text), *(syntax.bound_anywhere(parse(part.text)) if part.is_import else ())}
-    return bool(own & syntax.names_in(parse(reply)) - syntax.bound_anywhere(parse(reply)))
+def _binds(part: Part) -> set[str]:
+    if _EXPORTS.match(part.head):  # a reply's exports stand for all of the file's
+        return {"exports"}
+    imported = syntax.bound_anywhere(parse(part.text)) if part.is_import else ()
+    return {*syntax.top_level_names(part.text), *imported, *filter(None, [part.name])}
 
 
 _DIALECT = Dialect(
@@ -49,7 +49,7 @@ _DIALECT = Dialect(
         r"|(?:const|let|var)\s(?=[^=]*=\s*(?:async\b|function\b|class\b|(?:\(.*\)[^=]*|[\w$]+\s*)=>)))\s*([\w$]+)"
     ),
     imports=re.compile(r"import[\s{*\"']|(?:const|let|var)\b[^=]*=\s*require\([^)]*\);?$|[\"']use strict"),
-    supplies=_supplies,
+    binds=_binds,
     shape_of=syntax.shape_of,
     optional_ending=";",
 )
@@ -106,15 +106,15 @@ class Fixing:
     def extract_code(self, reply: str, names: Collection[str], filename: str) -> str | None:
         return replies.extract_code(reply, names)
 
-    def merged(self, job: FixJob, reply: str, earlier: str) -> str:
+    def merged(self, job: FixJob, reply: str, earlier: str, at_fault: Collection[int]) -> str:
         original = plain(job.code)
         exports = bool(re.search(r"\bexports?\b", original))
         shown, given = ({part.name for part in read_parts(code, _DIALECT) if part.name} for code in (earlier, reply))
-        is_partial = any(not merging.is_renamed(name, given - shown) for name in shown - given)
+        is_partial = any(not is_renamed(name, given - shown) for name in shown - given)
         # A model adds exports out of habit. Those of a part of the file would replace those of the whole.
         if is_partial if exports else not job.tests:
             reply = _without_exports(reply, keywords_too=not exports)
-        return merging.merged(original, reply, earlier, _DIALECT)
+        return merging.merged(original, reply, earlier, at_fault, _DIALECT)
 
     def parts(self, code: str) -> list[str]:
         return [part.text for part in read_parts(code, _DIALECT)]

@@ -5,7 +5,7 @@ from collections import Counter
 
 from tree_sitter import Node
 
-from codefix.fixing.merging import is_renamed
+from codefix.fixing.omissions import is_renamed
 from codefix.languages.js.modules import exported, is_commonjs, is_es_module
 from codefix.languages.js.syntax import (
     CLASSES,
