@@ -52,6 +52,7 @@ def _fill(job: jobs.FixJob, upload: api.Source | None = None) -> None:
         fix_rules="\n".join(job.constraints),
         fix_quick=job.quick,
         fix_language=choices.AUTOMATIC if upload else choices.language_choice(job),
+        fix_first_tab=case_table.SCRIPT.title if job.cases and job.cases[0].input is None else None,
         fix_kept_cases=case_table.fill(job.cases),
         fix_uploads=st.session_state.get("fix_uploads", 0) + 1,
     )
@@ -93,7 +94,9 @@ def _take_upload(key: str) -> None:
 
 def _show_proof() -> None:
     tables = case_table.CALLS, case_table.SCRIPT
-    *table_tabs, case_file, test_file = st.tabs([*(table.title for table in tables), "Case file", "Test file"])
+    titles = [*(table.title for table in tables), "Case file", "Test file"]
+    first = st.session_state["fix_first_tab"]
+    *table_tabs, case_file, test_file = st.tabs(titles, default=first, key=f"proof-{st.session_state['fix_uploads']}")
     for tab, table in zip(table_tabs, tables, strict=True):
         with tab:
             table.show()

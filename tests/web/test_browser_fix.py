@@ -117,6 +117,7 @@ def test_an_uploaded_file_comes_back_in_its_own_form_with_a_patch(page, model, t
     script = BROKEN_EXAMPLES[-1]
     button(page, script.name).click()
     expect(field(page, "Code")).to_have_value(script.code)
+    expect(field(page, "Stdin 1")).to_be_visible()
     expect(field(page, "Stdin 1")).to_have_value(script.cases[0].stdin)
     expect(page.locator(".st-key-fix-composer")).not_to_contain_text(re.compile(r"sums\.py|cases\.csv"))
 
