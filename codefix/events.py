@@ -16,6 +16,12 @@ Node = Literal["generate_tests", "generate_code", "execute_code", "run_tests", "
 Purpose = Literal["original", "first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
 #: Why a project's suite is run. `requested` is the model's own `run_tests`.
 SuitePurpose = Literal["baseline", "recheck", "requested", "verification"]
+SUITE_RUN_NAMES: dict[SuitePurpose, str] = {
+    "baseline": "Baseline",
+    "recheck": "Flakiness check",
+    "requested": "Test run",
+    "verification": "Verification",
+}
 
 
 def attempt_name(number: int) -> str:

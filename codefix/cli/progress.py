@@ -29,7 +29,6 @@ _PURPOSES = {
     "restart": "a fresh start",
     "second_opinion": "an independent solution",
 }
-_SUITE_RUNS = {"baseline": "Baseline", "recheck": "Once more", "requested": "Test run", "verification": "Verification"}
 _SHOWN_FAILURES = 5
 _STREAMED_LINES = 8
 
@@ -107,7 +106,7 @@ class Progress:
         counts = f"{event.failed:,} failed, {event.passed:,} passed" + f", {event.skipped:,} skipped" * bool(
             event.skipped
         )
-        say(f"{_SUITE_RUNS[event.purpose]} of {event.command}: {counts}, in {event.seconds:.1f} s")
+        say(f"{events.SUITE_RUN_NAMES[event.purpose]} of {event.command}: {counts}, in {event.seconds:.1f} s")
         for test in event.failures[:_SHOWN_FAILURES] if event.purpose != "recheck" else ():
             say_test(test, with_detail=False)
         self._doing("Asking the model" if event.failed else "Finishing")

@@ -11,7 +11,7 @@ from codefix import workspace
 from codefix.agents.asking import Asker
 from codefix.agents.repairer import RepairServices
 from codefix.errors import CodeFixError
-from codefix.events import Emit, ModelReady, Notice
+from codefix.events import Emit, Event, ModelReady, Notice, SuiteRan, ToolCalled
 from codefix.jobs import RepairJob
 from codefix.results import Result, Usage
 from codefix.runs.execution import BaseExecution, Parts
@@ -46,6 +46,7 @@ class RepairExecution(BaseExecution):
         #: What each session on a server has used.
         self._spent = TypeAdapter(dict[str, Usage]).validate_python(self._served.load() or {})
         self._served_model: str | None = None
+        self._attempt = 0
 
     def run(self, saver: BaseCheckpointSaver[Any]) -> None:
         job, memory = self._repair_job, _Kept(self._store, self._id, "progress")
@@ -64,7 +65,7 @@ class RepairExecution(BaseExecution):
             self._repaired = workspace.repair_project(
                 workspace.checked(options),
                 lambda: self._sessions(saver),
-                emit=self._emit,
+                emit=self._record,
                 cancel=self._cancel,
                 redact=self._parts.redact,
                 memory=memory,
@@ -73,6 +74,15 @@ class RepairExecution(BaseExecution):
             self._repaired = error.result
             raise
         self._store.keep(self._id, "changes", [change.model_dump() for change in self._repaired.changes])
+
+    def _record(self, event: Event) -> None:
+        """Failures also go to the log that `show --grep` searches."""
+        if isinstance(event, ToolCalled):
+            self._attempt = event.attempt
+        elif isinstance(event, SuiteRan) and event.purpose != "recheck":
+            failures = "".join(f"{test.name}\n{test.detail}\n" for test in event.failures)
+            self._store.save_log(self._id, self._attempt, failures)
+        self._emit(event)
 
     def _sessions(self, saver: BaseCheckpointSaver[Any]) -> Sessions:
         job = self._repair_job

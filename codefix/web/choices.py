@@ -16,6 +16,7 @@ AUTOMATIC = "automatic"
 _LANGUAGES = {AUTOMATIC: "Automatic", "python": "Python", "javascript": "JavaScript", "typescript": "TypeScript"}
 _SLIDER_ATTEMPTS = 20
 _SHORTEST_TIMEOUT = 0.1
+_USUAL_TIMEOUTS = {"fix": jobs.DEFAULT_FIX_TIMEOUT, "repair": jobs.DEFAULT_REPAIR_TIMEOUT}
 
 
 class Limits(TypedDict):
@@ -31,12 +32,13 @@ def fill_once(bench: api.Workbench, run: jobs.Run | None) -> None:
     if "run_ids" in st.session_state:
         return
     job = run.job if run else jobs.WriteJob(task="", model=_default_model(bench))
-    usual = jobs.DEFAULT_FIX_TIMEOUT if isinstance(job, jobs.FixJob) else jobs.DEFAULT_TIMEOUT
+    usual = _USUAL_TIMEOUTS.get(job.job, jobs.DEFAULT_TIMEOUT)
+    usual_budget = jobs.DEFAULT_REPAIR_TOKEN_BUDGET if job.job == "repair" else jobs.DEFAULT_TOKEN_BUDGET
     st.session_state.update(
-        model=job.model,
+        model=_default_model(bench) if isinstance(job, jobs.RepairJob) and job.server else job.model,
         max_attempts=min(job.max_attempts, _SLIDER_ATTEMPTS),
         timeout=None if job.timeout == usual else max(float(job.timeout), _SHORTEST_TIMEOUT),
-        token_budget=job.token_budget,
+        token_budget=None if job.token_budget == usual_budget else job.token_budget,
         python=job.python or "",
         run_ids={_request_of(job): run.id} if run else {},
     )
@@ -68,10 +70,19 @@ def show_limits() -> None:
         step=5.0,
         format="%g",
         key="timeout",
-        placeholder=f"{jobs.DEFAULT_TIMEOUT:g}, or {jobs.DEFAULT_FIX_TIMEOUT:g} to fix",
-        help="For one test, or one execution of the code.",
+        placeholder=", ".join([f"{jobs.DEFAULT_TIMEOUT:g}", *(f"{job} {s:g}" for job, s in _USUAL_TIMEOUTS.items())]),
+        help=f"For one test or one execution: {jobs.DEFAULT_TIMEOUT:g}, or {jobs.DEFAULT_FIX_TIMEOUT:g} for a fix. "
+        f"In a repair, for one run of a suite: {jobs.DEFAULT_REPAIR_TIMEOUT:g}.",
     )
-    st.number_input("Token budget", 1, step=10_000, key="token_budget", help="For all calls to the model together.")
+    st.number_input(
+        "Token budget",
+        1,
+        value=None,
+        step=10_000,
+        key="token_budget",
+        placeholder=f"{jobs.DEFAULT_TOKEN_BUDGET // 1000}k, repair {jobs.DEFAULT_REPAIR_TOKEN_BUDGET // 1000}k",
+        help="For all calls to the model together.",
+    )
     st.text_input(
         "Python",
         key="python",
@@ -80,13 +91,13 @@ def show_limits() -> None:
     )
 
 
-def limits(usual_timeout: float) -> Limits:
+def limits(usual_timeout: float, usual_budget: int = jobs.DEFAULT_TOKEN_BUDGET) -> Limits:
     state = st.session_state
     return Limits(
         model=state["model"].strip() or None,
         max_attempts=state["max_attempts"],
         timeout=state["timeout"] or usual_timeout,
-        token_budget=state["token_budget"],
+        token_budget=state["token_budget"] or usual_budget,
         python=state["python"].strip() or None,
     )
 
@@ -165,5 +176,11 @@ def fix_request(job: jobs.FixJob) -> Hashable:
     return job.code, frozenset(job.cases), job.tests, job.error, job.language
 
 
+def repair_request(job: jobs.RepairJob) -> Hashable:
+    return job.project, tuple(job.test_commands), job.allow_test_edits
+
+
 def _request_of(job: jobs.Job) -> Hashable:
+    if isinstance(job, jobs.RepairJob):
+        return repair_request(job)
     return fix_request(job) if isinstance(job, jobs.FixJob) else write_request(job.task, job.language)

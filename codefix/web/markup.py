@@ -5,6 +5,7 @@ a program reaches the page only through `tag`, through `st.code`, or as the valu
 """
 
 import html
+import re
 from typing import Literal
 
 from codefix.text import printable
@@ -27,6 +28,7 @@ _FIELDS = {
     "--language": "Language",
     "--model": "Model",
     "--python": "Python",
+    "--test": "Test commands",
 }
 
 
@@ -52,7 +54,7 @@ def _escape(text: str) -> str:
 def in_page_words(message: str) -> str:
     """The core's advice names flags of the command line. Here they are fields."""
     for flag, field in _FIELDS.items():
-        message = message.replace(f"with {flag}", f'under "{field}"').replace(f"out {flag}", f'out "{field}"')
+        message = re.sub(rf"with {flag}\b", f'under "{field}"', message).replace(f"out {flag}", f'out "{field}"')
     return message
 
 

@@ -8,10 +8,10 @@ import streamlit as st
 
 from codefix import api, jobs
 from codefix.errors import CodeFixError, InputError
-from codefix.web import choices, fix_form, panels, task_form
+from codefix.web import choices, fix_form, panels, repair_form, repair_view, task_form
 from codefix.web.actions import open_run_id
 from codefix.web.history import show_history
-from codefix.web.markup import hint, note, tag
+from codefix.web.markup import Html, hint, note, tag
 from codefix.web.run_view import show_run
 
 _STYLE = Path(__file__).with_name("style.css")
@@ -26,7 +26,7 @@ _ICON = (
 class _View:
     job: str
     show_form: Callable[[api.Workbench, jobs.Run | None], None]
-    nodes: panels.Nodes
+    diagram: Html
     story: str
 
 
@@ -34,14 +34,20 @@ _VIEWS = {
     "Write": _View(
         "write",
         task_form.show,
-        panels.WRITE_NODES,
+        panels.pipeline(panels.WRITE_NODES, None, set()),
         "CodeFix writes tests first, then code. It runs both, diagnoses what fails and tries again.",
     ),
     "Fix": _View(
         "fix",
         fix_form.show,
-        panels.FIX_NODES,
+        panels.pipeline(panels.FIX_NODES, None, set()),
         "CodeFix runs your code, changes as little as it can, and proves the fix against your cases.",
+    ),
+    "Repair": _View(
+        "repair",
+        repair_form.show,
+        repair_view.stages(),
+        "CodeFix finds why a project's tests fail, remembers what it has tried, and hands back a verified patch.",
     ),
 }
 
@@ -74,7 +80,7 @@ def _show(bench: api.Workbench) -> None:
     elif problem:
         st.html(note(problem, "bad"))
     else:
-        st.html(tag("div.cf-welcome", panels.pipeline(view.nodes, None, set()), hint(view.story)))
+        st.html(tag("div.cf-welcome", view.diagram, hint(view.story)))
 
 
 def _show_views(bench: api.Workbench, run: jobs.Run | None) -> _View:

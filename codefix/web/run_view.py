@@ -12,6 +12,8 @@ from codefix.web import panels
 from codefix.web.actions import guarded, open_run_id, show_refusal
 from codefix.web.attempts import show_attempt
 from codefix.web.markup import STATUS_TONES, chip, heading, hint, note, tag
+from codefix.web.repair_form import require_offered
+from codefix.web.repair_view import show_repair
 from codefix.web.result_view import show_result
 from codefix.web.view import RunView, title_of
 
@@ -42,7 +44,8 @@ def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> N
         view: RunView = st.session_state["view"]
         view.take(bench.events(run_id, after=view.cursor))
         _show(bench, run, view)
-        if run.state == "running" and not view.cursor and time.time() - run.created > _SLOW_START_SECONDS:
+        is_loading = not view.cursor or (view.trail.steps and not view.trail.running and not view.model)
+        if run.state == "running" and is_loading and time.time() - run.created > _SLOW_START_SECONDS:
             time.sleep(1)  # the first run is importing its libraries, and on a busy machine polling would starve it
     except CodeFixError as error:
         st.html(note(str(error), "bad"))
@@ -51,6 +54,9 @@ def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> N
 def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
     # Each part has a container of its own. A widget that moved would lose its state as the run goes on.
     _show_header(bench, run, view)
+    if isinstance(run.job, jobs.RepairJob):
+        show_repair(bench, run, view)
+        return
     with st.container(key="stage"):
         nodes = panels.nodes_of(run.job)
         st.html(panels.pipeline(nodes, view.node if run.state == "running" else None, view.visited))
@@ -86,10 +92,16 @@ def _show_header(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
             if run.state in POLL_SECONDS:
                 st.button("Stop", key="stop", on_click=guarded("header", partial(bench.cancel, run.id)))
             elif run.resumable:
-                st.button("Resume", type="primary", on_click=guarded("header", partial(bench.resume, run.id)))
+                st.button("Resume", type="primary", on_click=guarded("header", partial(_resume, bench, run)))
         show_refusal("header")
         if notices := panels.notices(view):
             st.html(tag("div.cf-notes", *notices))
+
+
+def _resume(bench: api.Workbench, run: jobs.Run) -> None:
+    if isinstance(run.job, jobs.RepairJob):
+        require_offered()
+    bench.resume(run.id)
 
 
 def _show_review(bench: api.Workbench, run_id: str, source: str) -> None:

@@ -65,6 +65,19 @@ def evidence(result: Result, before: list[TestResult] | None = None) -> Html:
     return tag("div.cf-evidence", tag("div.cf-tiles", *tiles), tag("div.cf-findings", *boxes), rules)
 
 
+def repair_evidence(result: Result, passed_before: int) -> Html:
+    passed, total = tally(test for test in result.tests if test.outcome != "skipped")
+    edited = f"{len(result.edited_tests)} of them tests" if result.edited_tests else "no test among them"
+    tiles = (
+        _tile("Passed before", f"{passed_before:,} of {total:,}", "your project as it was", passed_before, total),
+        _tile("Pass now", f"{passed:,} of {total:,}", "run by CodeFix itself", passed, total),
+        _tile("Files edited", str(len(result.files)), edited if result.files else ""),
+    )
+    weaknesses = [tag("li", weakness) for weakness in result.evidence.weaknesses] if result.evidence else []
+    why = tag("div.cf-finding", heading("Why the evidence is weak"), tag("ul", *weaknesses)) if weaknesses else ""
+    return tag("div.cf-evidence", tag("div.cf-tiles", *tiles), tag("div.cf-findings", why))
+
+
 def _tiles(result: Result) -> list[Html]:
     if not result.tests:
         return []

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from codefix import events, jobs
 from codefix.results import TestResult
 from codefix.text import plain, shorten
+from codefix.web.trail import Trail
 
 REPAIRS = ("after_crash", "after_failure")
 
@@ -49,6 +50,7 @@ class RunView:
     tests: events.TestsWritten | None = None
     review: str = ""
     attempts: dict[int, Attempt] = field(default_factory=dict)
+    trail: Trail = field(default_factory=Trail)
 
     def take(self, numbered: Iterable[tuple[int, events.Event]]) -> None:
         for number, event in numbered:
@@ -89,6 +91,8 @@ class RunView:
                 attempt.diagnosis = event
             case events.Finished():
                 self.node, self.reply = None, ""
+            case _:
+                self.trail.take(event)
 
     def _add_attempt(self, event: events.AttemptWritten) -> None:
         attempt = Attempt(event.attempt, event.purpose, event.code, event.repeat_of)

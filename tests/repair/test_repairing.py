@@ -30,6 +30,7 @@ def test_the_command_prints_a_diff_that_git_applies_after_a_failed_attempt(serve
     (stored,) = api.Workbench().runs()
     assert (stored.job.job, stored.result.usage.calls, list(stored.result.files)) == ("repair", 3, [PRICES])
     assert run(["show", stored.id]) == 0 and capfd.readouterr().out == diff
+    assert [attempt for attempt, *_ in api.Workbench().search_log(stored.id, "200.0 == 90")] == [1]
 
 
 def test_a_green_suite_needs_no_model_or_key(tmp_path):

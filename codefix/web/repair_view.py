@@ -1,0 +1,120 @@
+"""Shows a repair: its tool calls as they come, and at the end its diff, to download or to apply."""
+
+import difflib
+from functools import partial
+
+import streamlit as st
+
+from codefix import api, events, jobs
+from codefix.results import Result
+from codefix.text import counted
+from codefix.web import panels, verdict
+from codefix.web.actions import guarded, show_refusal
+from codefix.web.attempts import show_diff
+from codefix.web.markup import Html, chip, heading, hint, note, output, tag
+from codefix.web.repair_form import is_offered, require_offered
+from codefix.web.trail import Call, Stage, Step, Trail
+from codefix.web.view import RunView
+
+_STAGES: dict[Stage, tuple[str, str]] = {
+    "baseline": ("Baseline", "what fails now?"),
+    "read": ("Read", "find the cause"),
+    "edit": ("Edit", "on a copy"),
+    "verify": ("Verify", "or back to reading"),
+}
+_SHOWN_TESTS = 30
+
+
+def stages(active: Stage | None = None, visited: frozenset[Stage] = frozenset()) -> Html:
+    boxes = []
+    for stage, (title, subtitle) in _STAGES.items():
+        state = "active" if stage == active else "visited" if stage in visited else "idle"
+        text = tag("strong", title), tag("small", subtitle)
+        boxes.append(tag(f"div.cf-node.{state}", *text, aria_current="step" if stage == active else "false"))
+    return tag("div.cf-pipeline.repair", *boxes, role="group", aria_label="Pipeline")
+
+
+def show_repair(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
+    trail, is_live = view.trail, run.state == "running"
+    with st.container(key="stage"):
+        st.html(stages(trail.stage if is_live else None, frozenset(trail.visited)))
+        with st.container(key=f"stage-{run.state}"):
+            if is_live:
+                st.html(_activity(view))
+            elif run.result:
+                _show_result(bench, run.result, trail)
+            else:
+                st.html(note("The process behind this run ended early. Resume goes on from its last step.", "warn"))
+    with st.container(key="steps", gap="xsmall"):
+        if trail.steps or is_live:
+            st.html(heading("Step by step"))
+            # Drawing a list anew would fold what the reader has opened, so that is offered only once it is final.
+            rows = tag("div", *(_step(step, foldable=not is_live) for step in trail.steps))
+            st.html(tag(f"div.cf-trail{'.live' * is_live}", rows))
+
+
+def _activity(view: RunView) -> Html:
+    if view.delay:
+        return panels.activity(view)
+    doing = "Asking the model" if view.trail.steps else "Copying the project"
+    return tag("div.cf-doing", heading("Now"), f"Running {view.trail.running}" if view.trail.running else doing)
+
+
+def _step(step: Step, foldable: bool) -> Html:
+    if isinstance(step, events.AttemptEnded):
+        return note(f"Attempt {step.attempt}: {step.reason}", "good" if step.passed else "warn")
+    if isinstance(step, events.SuiteRan):
+        counts = chip(f"{step.failed:,} failed, {step.passed:,} passed", "bad" if step.failed else "good")
+        line: list[str] = [tag("b", events.SUITE_RUN_NAMES[step.purpose]), tag("code", step.command), counts]
+        return _row(line, panels.outcome_rows(step.failures) if step.failures and foldable else "")
+    answer = step.answer
+    refused = chip("refused", "warn") if answer and not answer.ok else ""
+    line = [tag("b.tool", step.made.name), tag("code", step.made.subject), refused]
+    return tag("div", _row(line, output(answer.output) if answer and foldable else ""), _edit(step))
+
+
+def _row(line: list[str], more: str) -> Html:
+    return tag("details", tag("summary.cf-step", *line), more) if more else tag("div.cf-step", *line)
+
+
+def _edit(call: Call) -> str:
+    if call.made.name != "edit_file":
+        return ""
+    old, new = (call.made.arguments.get(name, "").splitlines() for name in ("old", "new"))
+    lines = [line for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:] if not line.startswith("@@")]
+    return tag("div.cf-edit", *(tag("code.good" if line.startswith("+") else "code.bad", line) for line in lines))
+
+
+def _show_result(bench: api.Workbench, result: Result, trail: Trail) -> None:
+    st.html(verdict.banner(result))
+    if result.diff:
+        with st.container(key="change", gap="xsmall"):
+            st.html(heading("The change" if result.status == "passed" else "The best change so far"))
+            st.html(verdict.explanation(result))
+            show_diff(result.diff)
+            _show_actions(bench, result)
+    if result.tests:
+        before = sum(suite.passed for suite in trail.baseline.values())
+        st.html(verdict.repair_evidence(result, before))
+    if failing := [test for test in result.tests if test.outcome in ("failed", "timeout")]:
+        st.html(heading("Still failing") + panels.outcome_rows(failing[:_SHOWN_TESTS]))
+        if failing[_SHOWN_TESTS:]:
+            st.html(hint(f"And {counted(len(failing) - _SHOWN_TESTS, 'other')}."))
+
+
+def _show_actions(bench: api.Workbench, result: Result) -> None:
+    applied = st.session_state.get(f"applied-{result.id}")
+    with st.container(horizontal=True, gap="xsmall"):
+        if result.status == "passed" and is_offered():
+            apply = guarded("apply", partial(_apply, bench, result.id))
+            st.button("Apply to the project", type="primary", on_click=apply, disabled=bool(applied))
+        kind = "application/octet-stream"
+        st.download_button("Download `repair.diff`", result.diff.encode(), "repair.diff", kind, on_click="ignore")
+    show_refusal("apply")
+    if applied:
+        st.html(note(applied, "good"))
+
+
+def _apply(bench: api.Workbench, run_id: str) -> None:
+    require_offered()
+    st.session_state[f"applied-{run_id}"] = bench.apply_repair(run_id)
