@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import tempfile
+import textwrap
 import threading
 import time
 from contextlib import closing
@@ -23,6 +24,7 @@ from codefix import api
 from codefix.agents.prompting import fenced
 from codefix.agents.repair_scout import Failures
 from codefix.errors import Cancelled, CodeFixError
+from codefix.evidence.suspects import definitions
 from codefix.fixing.lines import read_parts
 from codefix.fixing.merging import merged
 from codefix.models import Model, Request, open_model
@@ -87,6 +89,10 @@ def _with_own_parts(source: str, reply: str) -> str:
     """The file, with those definitions of the reply that belong in it."""
     own = {name for part in read_parts(source) if not part.is_import for name in defined_names(part.text)}
     parts = read_parts(reply)
+    lines = dict(enumerate(source.splitlines(), 1))
+    for method in (found for found in definitions("", lines, len(lines)) if found.owner):
+        for part in (part for part in parts if part.name == method.name):  # it came without its class
+            source = source.replace(method.text, textwrap.indent(part.text.strip("\n"), method.indent))
     chosen = [part.text for part in parts if not part.is_import and defined_names(part.text) & own]
     imports = [part.text for part in parts if part.is_import and not defined_names(part.text) & own]
     return merged(source, "".join([*imports, *chosen])) if chosen else source
