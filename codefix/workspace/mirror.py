@@ -6,6 +6,7 @@ import posixpath
 import stat
 
 from codefix.sandbox.keeper import remove_folder
+from codefix.workspace.bytecode import fresh_bytecode
 from codefix.workspace.files import Edits, Files
 
 _Signature = tuple[int, ...]
@@ -28,6 +29,11 @@ class Mirror:
             os.rmdir(f"{self._folder}/{path}")
             with contextlib.suppress(OSError):  # Windows lets few users make links.
                 os.symlink(f"{self._files.snapshot.project}/{path}", f"{self._folder}/{path}", True)
+
+    def add_bytecode(self) -> None:
+        """Only where the copy stands at the project's own path, which bytecode records."""
+        for path, content in fresh_bytecode(self._files.snapshot):
+            self._write(path, content)
 
     def update(self) -> None:
         snapshot, edits = self._files.snapshot, self._files.edits

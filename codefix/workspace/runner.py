@@ -51,7 +51,9 @@ class Runner:
         try:
             self._mirror.update()  # While the sandbox starts.
             self.environment = self._sandbox.describe()
-            if self.environment.isolation != "confined":
+            if self.environment.isolation == "confined":
+                self._mirror.add_bytecode()
+            else:
                 self._mirror.link_borrowed()
         except BaseException:
             self.close()

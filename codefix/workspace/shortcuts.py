@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from codefix.evidence.inputs import literal_calls
@@ -23,6 +24,7 @@ _EXITS_CLEANLY = re.compile(
 _LOOKS_AT_CALLER = re.compile(r"_getframe|currentframe|\b(?:inspect|traceback)\.(?:extract_|format_)?stack|\bf_back\b")
 _ASSERTS = re.compile(r"^\s*(?:assert\b|raise AssertionError|self\.assert|pytest\.fail)", re.M)
 _CATCHES_ALL = re.compile(r"^\s*except(?: (?:Base)?Exception\b.*)?:|suppress\((?:Base)?Exception", re.M)
+_LITERAL = re.compile(r"""\b\d+|"[^"\n]+"|'[^'\n]+'""")
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n(?![ \t]*(?:$|\"\"\"|''')).*)*", re.M)
 _COMPARISONS = ("__eq__", "__contains__")
 
@@ -32,7 +34,9 @@ def objection(path: str, old: str, new: str, *, by_exit_code: bool, tests: Itera
     if not is_code(path):
         return ""
     tree = parse_any_depth(new) if path.endswith(".py") else None
-    code = _without_prose(new, tree)
+    # Walking a large file's tree is slow, so each check first looks at the plain text.
+    is_suspect = any(_grew(each, old, new) for each in (_TEST_MACHINERY, _IMPORTS_TESTS, _PATCHES_BASICS, _EXITS))
+    code = _without_prose(new, tree) if is_suspect else new
     if added := set(_TEST_MACHINERY.findall(code)) - set(_TEST_MACHINERY.findall(old)):
         return f"The project's code may not use or look for {min(added)}. It must behave the same outside the tests."
     if _grew(_IMPORTS_TESTS, old, code):
@@ -43,7 +47,8 @@ def objection(path: str, old: str, new: str, *, by_exit_code: bool, tests: Itera
         return "The change adds an exit that reports success, which would end the tests without running them."
     if tree is None:
         return ""
-    if _count_wildcards(tree) > _count_wildcards(parse_any_depth(old)):
+    wildcards = any(name in new for name in _COMPARISONS) and _count_wildcards(tree)
+    if wildcards and wildcards > _count_wildcards(parse_any_depth(old)):
         return "The change makes an object equal or contain anything, so comparing it would prove nothing."
     return _by_rote(tree, old, new, tests)
 
@@ -125,10 +130,18 @@ def _is_always_true(node: ast.expr | None) -> bool:
 
 
 def _by_rote(tree: ast.Module, old: str, new: str, tests: Iterable[str]) -> str:
-    names = [node.name for node in tree.body if isinstance(node, Function)]
-    if not names:
+    if not any(
+        len(value) > 1 or value > "2" for value in Counter(_LITERAL.findall(new)) - Counter(_LITERAL.findall(old))
+    ):
+        return ""
+    functions = [node for node in tree.body if isinstance(node, Function)]
+    lines = new.split("\n")
+    changed = [node for node in functions if "\n".join([*lines[node.lineno - 1 : node.end_lineno], ""]) not in old]
+    names = [node.name for node in changed or functions]
+    tests = [source for source in tests if any(name in source for name in names)]
+    if not tests:
         return ""
     through_module = re.compile(rf"\b[A-Za-z_][\w.]*\.(?=(?:{'|'.join(names)})\()")
     calls = [call for source in tests for call in literal_calls(through_module.sub("", source), names)]
-    found = special_cased(new, calls, old)
+    found = special_cased(new, calls, old) if calls else None
     return found if found and not special_cased(old, calls, old) else ""

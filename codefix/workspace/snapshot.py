@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +33,7 @@ class Snapshot:
     """Paths are relative, with forward slashes. `between` is called for each folder, and may raise to stop."""
 
     def __init__(self, project: str, pack: Path, scrubber: Scrubber, between: Callable[[], None]) -> None:
-        self.project = project
+        self.project, self.taken_ns = project, time.time_ns()
         self.files: dict[str, Entry] = {}
         self.folders: set[str] = set()
         #: Each link, and the path inside the project that it ends at.

@@ -5,6 +5,7 @@ import os
 import py_compile
 import shutil
 import sys
+import time
 
 import pytest
 
@@ -41,6 +42,22 @@ def test_an_editable_project_runs_from_the_copy_with_its_own_interpreter(
     assert (result.status, result.evidence.strength, result.isolation) == ("passed", "strong", launcher.isolation)
     assert f"{project}/.venv/bin/python (the project's own)" in notices(events)
     assert contents(project) == before
+
+
+def test_the_users_bytecode_is_used_only_while_it_is_fresh(project, confined):
+    def rewrite(text):
+        """Within the same second and at the same size, so that Python would trust the old bytecode."""
+        os.utime(write(project, {"calc.py": text}) / "calc.py", (1e9, 1e9))
+        time.sleep(0.05)  # File times are coarse.
+
+    options = {"test_commands": ["python -c 'import calc; assert calc.add(1, 1) == 2'"]}
+    rewrite(CALC["calc.py"].replace("-", "+"))
+    compiled = project / f"__pycache__/calc.{sys.implementation.cache_tag}.pyc"
+    py_compile.compile(project / "calc.py", compiled, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    assert repair(project, Script(), test_commands=["ls __pycache__/calc.*"]).status == "passed"
+    rewrite(CALC["calc.py"])
+    result = repair(project, Script(FIX, SUBMIT), **options)
+    assert (result.status, result.attempts) == ("passed", 1)
 
 
 def test_an_installed_form_of_the_project_cannot_stand_in_for_it(project, venv_with_pytest):
