@@ -8,6 +8,7 @@ from codefix.agents.prompting import brief, fenced, fill
 from codefix.agents.services import Services
 from codefix.agents.state import Attempt, Check, State, Update
 from codefix.events import AttemptWritten, Purpose
+from codefix.evidence.condense import headline
 from codefix.fixing.lines import Part, joined, read_parts
 from codefix.languages import Language
 from codefix.models.base import Request
@@ -100,7 +101,8 @@ def _memory(attempts: list[Attempt], parent: Attempt) -> str:
     for attempt in attempts[1:]:
         if attempt is not parent and attempt["repeat_of"] is None and attempt["shape"]:
             lines = [line.strip() for _, _, came in changes(attempts[0]["code"], attempt["code"]) for line in came]
-            tried += [f"- {shorten(' / '.join(lines), 200)}"] if lines else []
+            why = f" ({shorten(headline(attempt['error']), 200)})" if attempt["error"] else ""
+            tried += [f"- {shorten(' / '.join(lines), 200)}{why}"] if lines else []
     recent = tried[-_REMEMBERED_ATTEMPTS:]
     return "\n".join(["", "These changes were tried, and did not fix it:", *recent, ""]) if recent else ""
 

@@ -32,8 +32,8 @@ def _asks_for(package: str, task: str) -> bool:
 
 
 def missing_package_error(package: str, services: Services, may_be_own: bool = False) -> SetupError:
-    own = " If it is a file of your own, add it with --attach." * may_be_own
+    own = "If it is a file of your own, start again and add it with --attach. Otherwise: " * may_be_own
     return SetupError(
         f"The code needs the package {package}, which {services.sandbox.describe().python} does not have. "
-        f"{services.language.package_advice}{own}"
+        f"{own}{services.language.package_advice}"
     )

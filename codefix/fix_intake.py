@@ -89,7 +89,7 @@ def fix_job(
     check_text(source.text, "code", MAX_FIX_CHARACTERS)
     if storable(source.text) != source.text:
         raise InputError("The code holds half of a surrogate pair, which no file can. Write it as an escape.")
-    chosen = choose(language, filename=source.filename or "")
+    chosen = choose(language, filename=source.filename or "", code=source.text)
     checked_cases = take_cases(cases or [], source.text, chosen.fixing.check_case)
     # Blanking a key, as in a task, would change the user's file.
     if settings.redact(everything := f"{source.text} {checked_cases}") != everything:
@@ -100,6 +100,8 @@ def fix_job(
     if taken := attachments.keys() & {chosen.files.support, PurePath(filename).name}:
         raise InputError(f"An attachment cannot be named {min(taken)!r}. Rename it, or leave it out.")
     report = _take_error(error, settings.redact)
+    if isinstance(tests, str) and re.match(r'(?i)\s*(?:\[\s*\{\s*"|"?(?:input|stdin)"?[,;\t])', tests):
+        raise InputError("The test file holds cases, not tests. Give it with --cases.")
     if tests is not None:
         tests = intake.take_given_tests(tests, "", settings, chosen, filename)
     return FixJob(

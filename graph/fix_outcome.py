@@ -19,6 +19,9 @@ def outcome(run_id: str, state: State, job: FixJob) -> Result:
         best = state["attempts"][-1]
     evidence = Evidence.model_validate(state["evidence"]) if state["evidence"] and passes(best, state) else None
     status, reason = (_success(original, best, evidence)) if evidence else _shortfall(state, best)
+    errors = (attempt["error"] for attempt in reversed(state["attempts"]))
+    if not evidence and (refusal := next((error for error in errors if error.startswith("The fix ")), "")):
+        reason += f" An attempt was refused: {refusal.partition('. ')[0]}."
     code = job.code if best is original else in_form_of(job.code, best["code"])
     return Result(
         id=run_id,
@@ -38,7 +41,8 @@ def _success(original: Attempt, best: Attempt, evidence: Evidence) -> tuple[Stat
     tests, strength = counted(len(best["checks"]), "test"), f"on {evidence.strength} evidence"
     if not best["checks"]:
         ran = "The code already runs cleanly, so it is unchanged" if best is original else "The code now runs cleanly"
-        return "passed", f"{ran}; with no cases, nothing shows that its answers are right."
+        advice = " If one is wrong, add it as a case, or give the error." if best is original else ""
+        return "passed", f"{ran}; with no cases, nothing shows that its answers are right.{advice}"
     if best is original:
         return "passed", f"The code already passes its {tests}, {strength}, so it is unchanged."
     before = len(passed_tests(original))

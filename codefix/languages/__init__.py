@@ -1,9 +1,11 @@
 """The languages that CodeFix works in, and the choice of one for a job."""
 
+import re
 from functools import cache
 from pathlib import PurePath
 
 from codefix.errors import InputError, SetupError
+from codefix.evidence.syntax import parse_any_depth
 from codefix.jobs import FixJob, Job
 from codefix.languages.asked import language_asked_for
 from codefix.languages.base import Language
@@ -21,10 +23,13 @@ _NAMES = {
 _KNOWN = {spelling: name for name, others in _NAMES.items() for spelling in (name, *others)}
 # A file with any other suffix, or none, is taken for Python.
 _FOREIGN = "c cc cpp cs css dart go h hs html java jsx kt lua php pl r rb rs scala sh sql swift tsx vue"
+_JAVASCRIPT = re.compile(r"(?m)^\s*(?:export |async )*(?:function\b.*\(|(?:const|let|var) .*=|console\.log\()")
+_PYTHON = re.compile(r"(?m)^\s*(?:def \w|print\(|from \S+ import |elif )")
+_TYPES = re.compile(r"[\w)?]: ?(?:string|number|boolean)\b")
 
 
-def choose(language: str | None, *, filename: str = "", task: str = "") -> Language:
-    """The one that is named; or else that of the file, or the one that the task plainly asks for; or else Python."""
+def choose(language: str | None, *, filename: str = "", task: str = "", code: str = "") -> Language:
+    """The one that is named; or else that of the file, or what the task or the code plainly shows; or else Python."""
     if language is not None and not isinstance(language, str):
         raise InputError(f"The language must be a name. {_what_works()}")
     suffix = PurePath(filename).suffix.lower().lstrip(".")
@@ -33,7 +38,7 @@ def choose(language: str | None, *, filename: str = "", task: str = "") -> Langu
     elif suffix in _KNOWN or suffix in _FOREIGN.split():
         wanted, subject = suffix, f"the language of .{suffix} files"
     else:
-        asked = language_asked_for(task) or "Python"
+        asked = language_asked_for(task) or _written_in(code)
         wanted, subject = asked.lower(), f"{asked}, which the task asks for"
     if wanted not in _KNOWN:
         raise InputError(f"CodeFix does not know {subject}. {_what_works()} Choose one with --language.")
@@ -41,6 +46,13 @@ def choose(language: str | None, *, filename: str = "", task: str = "") -> Langu
     if name != "python" and (problem := problems()[name]):
         raise SetupError(f"CodeFix cannot run {name} here: {problem}. {_what_works()} Install a current Node for it.")
     return _language(name, suffix)
+
+
+def _written_in(code: str) -> str:
+    """Code to fix may parse as nothing, so only what Python never has counts."""
+    if not _JAVASCRIPT.search(code) or _PYTHON.search(code) or parse_any_depth(code):
+        return "Python"
+    return "TypeScript" if _TYPES.search(code) else "JavaScript"
 
 
 def language_of(job: Job) -> Language:

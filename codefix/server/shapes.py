@@ -42,7 +42,11 @@ class Case(Body):
 
 
 class JobRequest(Body):
-    language: str | None = Field(None, max_length=40, description="python (the default), javascript or typescript.")
+    language: str | None = Field(
+        None,
+        max_length=40,
+        description="python, javascript or typescript. By default Python, unless the code or task is plainly not.",
+    )
     tests: str | None = Field(None, description="The source of your own test file, which imports from solution.")
     max_iterations: int = Field(DEFAULT_ATTEMPTS, ge=1, le=MAX_ITERATIONS, description="Solutions to try.")
     quick: bool = Field(False, description="No second solution and no mutants.")

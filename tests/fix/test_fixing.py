@@ -128,6 +128,17 @@ def test_hiding_or_avoiding_the_error_is_no_fix(serve, dodge):
     assert (result.status, result.diff) == ("failed", "")
 
 
+def test_the_model_and_the_user_learn_why_a_fix_was_refused(serve):
+    server = serve(code=[block("def add(a, b):\n    try:\n        return a + b\n    except:\n        return 0")])
+    result = codefix.fix(BROKEN, cases=CASES, max_attempts=2)
+    assert "hides the error" in server.requests[-1].prompt and "hides the error" in result.reason
+
+
+def test_cases_given_as_tests_are_named():
+    with pytest.raises(codefix.InputError, match="--cases"):
+        codefix.fix(BROKEN, tests='[{"input": "add(1, 2)", "expected": "3"}]')
+
+
 def test_a_table_of_the_cases_is_no_fix(serve):
     serve(code=[block("def add(a, b):\n    if (a, b) == (17, 25):\n        return 42\n    return a - b")])
     assert codefix.fix(BROKEN, cases=[{"input": "add(17, 25)", "expected": 42}], max_attempts=1).status == "failed"

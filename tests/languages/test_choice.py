@@ -6,7 +6,7 @@ import pytest
 
 import codefix
 from codefix.api import Workbench
-from codefix.languages import working_languages
+from codefix.languages import choose, working_languages
 from codefix.languages.asked import language_asked_for
 from tests.languages.support import HEAD, adder, block, checks
 from tests.nodes import needs_node
@@ -40,6 +40,21 @@ TESTS = HEAD + "import { add } from './solution.js';\n" + checks(("add(1, 2)", 3
 )
 def test_a_task_asks_for_a_language_only_plainly(task, language):
     assert language_asked_for(task) == language
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("code", "language"),
+    [
+        (ADD, "javascript"),
+        ("const total = items.reduce((a, b) => a + b.price, 0;", "javascript"),
+        ('PAGE = """\nconst x = 1;\n"""', "python"),
+        ("def f():\n    let x = 1", "python"),
+        ("x = (1", "python"),
+    ],
+)
+def test_code_with_no_file_name_is_known_by_its_look(code, language):
+    assert choose(None, code=code).name == language
 
 
 @pytest.mark.parametrize(
