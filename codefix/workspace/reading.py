@@ -15,7 +15,8 @@ from codefix.workspace.files import Files, Refused
 from codefix.workspace.logs import FOLDER, Logs
 
 MAX_ANSWER = 8000
-GREP_SECONDS = 5.0
+#: For a whole search, and for one match. A pattern that backtracks without end meets the second.
+GREP_SECONDS, MATCH_SECONDS = 60.0, 2.0
 _MAX_LINE = 400
 _MAX_MATCHES = 50
 _MAX_ENTRIES = 200
@@ -103,7 +104,7 @@ class Viewer:
         def search(text: str, position: int) -> regex.Match[str] | None:
             if (left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
-            return finder.search(text, position, timeout=left)
+            return finder.search(text, position, timeout=min(left, MATCH_SECONDS))
 
         text = self._logs.read(path) if path in self._logs.names else self._files.text(path)
         if not text or not search(text, 0):

@@ -212,7 +212,7 @@ def test_grep(use):
 
 
 def test_grep_cannot_hang(use, monkeypatch):
-    monkeypatch.setattr(reading, "GREP_SECONDS", 0.3)
+    monkeypatch.setattr(reading, "MATCH_SECONDS", 0.3)
     assert "took too long" in use("grep", pattern="(a|aa)+$", include="long.txt")
     assert "too large" in use("grep", pattern="((a{999}){999}){999}")
 
