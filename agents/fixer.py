@@ -9,6 +9,7 @@ from codefix.agents.services import Services
 from codefix.agents.state import Attempt, Check, State, Update
 from codefix.events import AttemptWritten, Purpose
 from codefix.evidence.condense import headline
+from codefix.fixing.afterthoughts import before_afterthoughts
 from codefix.fixing.lines import Part, joined, read_parts
 from codefix.languages import Language
 from codefix.models.base import Request
@@ -31,7 +32,13 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
     if services.asker.small and parent is original and number > _EDITS_BEFORE_A_REWRITE:
         request = _rewriting(request, original, shown, number - _EDITS_BEFORE_A_REWRITE - 1, services.language)
 
+    def cut(text: str) -> str | None:
+        return before_afterthoughts(text, parent["code"], state["names"]) if services.asker.small else None
+
+    request = replace(request, is_enough=lambda text: bool(cut(text)) or services.language.has_enough_code(text))
+
     def extract(text: str) -> str | None:
+        text = cut(text) or text
         # The reply may label its block with the user's name for the file.
         names, fixing = (services.files.solution, services.fix_job.filename), services.language.fixing
         return next(filter(None, (fixing.extract_code(text, state["names"], name) for name in names)), None)
@@ -92,7 +99,6 @@ def _request(parent: Attempt, attempts: list[Attempt], shown: list[Check], servi
         temperature=FRESH_TEMPERATURE if again else 0.0,
         seed=len(attempts),
         prefill=f"```{services.language.name}\n",
-        is_enough=services.language.has_enough_code,
     )
 
 

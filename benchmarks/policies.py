@@ -19,6 +19,8 @@ from codefix.errors import SetupError
 from codefix.events import Purpose
 from codefix.evidence.interface import requested_names
 from codefix.fix_intake import Source, fix_job
+from codefix.fixing.afterthoughts import before_afterthoughts
+from codefix.fixing.lines import read_parts
 from codefix.fixing.merging import merged
 from codefix.jobs import WriteJob
 from codefix.models.base import Model, Request
@@ -108,6 +110,11 @@ def codefix(task: Task, model: Model) -> Answer:
 def one_call_fix(task: Task, model: Model) -> Answer:
     """Shows the code and its visible tests, and runs nothing. The reply is laid over the file as CodeFix would."""
     tests = f"\n\nIt must pass these tests:\n{fenced(task.visible_tests)}" if task.visible_tests else ""
+    names = [part.name for part in read_parts(task.text) if part.name]
+
+    def cut(text: str) -> str | None:
+        return before_afterthoughts(text, task.text, names) if model.small else None
+
     request = Request(
         step="generate_code",
         system=fill("system"),
@@ -115,10 +122,10 @@ def one_call_fix(task: Task, model: Model) -> Answer:
         "Fix the bug. Reply with the complete corrected code in one Python code block.",
         max_tokens=len(task.text) // 3 + (300 if model.small else 1000),
         prefill="```python\n",
-        is_enough=has_closed_block,
+        is_enough=lambda text: bool(cut(text)) or has_closed_block(text),
     )
     reply = model.complete(request, lambda event: None, threading.Event())
-    code = extract_code(reply.text) if reply.finish == "stop" else None
+    code = extract_code(cut(reply.text) or reply.text) if reply.finish == "stop" else None
     return Answer(merged(task.text, code) if code else task.text, None, 1, reply.usage)
 
 

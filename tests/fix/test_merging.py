@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from codefix.fixing.afterthoughts import before_afterthoughts
 from codefix.fixing.guards import objection
 from codefix.fixing.lines import joined, read_lines, read_parts
 from codefix.fixing.merging import merged
@@ -181,3 +182,22 @@ PROPERTY = "class A:\n    @property\n    def c(self):\n        return 1\n"
 def test_objections(original, fixed, cause):
     said = objection(original, fixed, has_answers=False)
     assert cause in said and bool(said) == bool(cause)
+
+
+@pytest.mark.parametrize(
+    ("shown", "rest", "is_cut"),
+    [
+        (F, "\ndef test_", True),
+        (F, "\ntest_cases =", True),
+        (F, "print(", True),
+        (F, "# Test", True),
+        (F, "\ndef helper():\n", False),
+        (F, "```\nprint(", False),
+        (f"{F}show(f(1))\n", "print(", False),
+        (f"def test_f():\n    pass\n{F}", "def test_", False),
+        (f"{F}def g():\n    pass\n", "print(", False),
+    ],
+)
+def test_a_small_model_is_stopped_where_it_goes_on_to_tests(shown, rest, is_cut):
+    cut = before_afterthoughts(f"```python\n{G}{rest}", shown, re.findall(r"def ([fg])\b", shown))
+    assert cut == (f"```python\n{G}```" if is_cut else None)
