@@ -43,6 +43,11 @@ class Editor:
             raise Refused(
                 f"`old` occurs {len(places)} times in {path}, at lines {lines}. Add nearby lines to make it unique."
             )
+        if not places and old in shown and (marks := _added_marks(text, shown)):
+            raise Refused(
+                f"{marks[0]} in `old` stands for a private value, and is not the text of {path}. "
+                "Quote only the text before it or after it."
+            )
         if not places:
             raise Refused(f"`old` is not in {path}. It must match exactly. {_nearest(shown, old)}")
         return self._change(path, _spliced(exact, places[0], len(old), new))
@@ -96,7 +101,7 @@ class Editor:
         before, encoding = ("", "utf-8") if is_new else files.decoded(path)
         if exact == before and not is_new:
             raise Refused(f"This is already applied: {path} has that content.")
-        if any(text.count(mark) > before.count(mark) for mark in PLACEHOLDERS if mark in self._scrub(before)):
+        if any(text.count(mark) > before.count(mark) for mark in _added_marks(before, self._scrub(before))):
             raise Refused(
                 "That would write over a secret with its placeholder. Use edit_file, and leave that line out."
             )
@@ -113,6 +118,11 @@ class Editor:
             return f"Created {path}.{_syntax_warning(path, '', text)}"
         region = _region(plain(before), text, self._scrub(text))
         return f"Edited {path}. It now reads:\n{region}{_syntax_warning(path, plain(before), text)}"
+
+
+def _added_marks(text: str, shown: str) -> list[str]:
+    """The placeholders that scrubbing put in. `d[key]` is ordinary code."""
+    return [mark for mark in PLACEHOLDERS if shown.count(mark) > text.count(mark)]
 
 
 def _places(text: str, part: str) -> list[int]:

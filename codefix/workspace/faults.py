@@ -1,6 +1,7 @@
 """Tells a failure that the environment causes, which no change to the code should hide, from a bug."""
 
 import difflib
+import os
 import re
 import sys
 from functools import cache, cached_property
@@ -14,6 +15,7 @@ _DEPENDENCY_FILE = re.compile(
 )
 # Code that imports these is out of date, which is a bug.
 _GONE = {"imp", "distutils", "asyncore", "asynchat", "cgi", "pipes", "stringio", "cstringio", "urlparse", "httplib"}
+_DEFINITION = re.compile(r"^(?:(?:async )?def |class |(?=\w+ *[:=]))(\w+)", re.M)
 _NO_NETWORK = r"Network is unreachable|Temporary failure in name resolution|Name or service not known|EAI_AGAIN"
 _PYTEST_REFUSES = (
     r"(?:error: unrecognized arguments|Missing required plugins|'minversion' requires|Unknown config option).*"
@@ -24,8 +26,8 @@ class Faults:
     def __init__(self, files: Files, tools: Toolchain, confined: bool) -> None:
         self._files, self._tools, self._confined = files, tools, confined
         # Thousands of tests may fail for one cause.
-        self._is_declared, self._defines, self._is_misspelt = map(
-            cache, (self._declared, self._defined, self._misspelt)
+        self._is_declared, self._defines, self._is_misspelt, self._has_moved = map(
+            cache, (self._declared, self._defined, self._misspelt, self._moved)
         )
 
     def of_run(self, report: Report) -> str:
@@ -36,11 +38,21 @@ class Faults:
             return f"`{report.command}` cannot start: {said}. Check the command, and install what it needs."
         if report.began and report.run.status == 4 and (match := re.search(_PYTEST_REFUSES, log)):
             return f"pytest refuses the project's settings ({match[0][:200]}). {self._install('the plugin or version')}"
-        return self.of_failure(log)
+        return self.of_failure(report, log)
 
-    def of_failure(self, detail: str) -> str:
+    def of_failure(self, report: Report, detail: str) -> str:
         for name in re.findall(r"(?:ModuleNotFoundError:|^\S*python[\d.]*:) No module named '?([\w.]+)", detail, re.M):
+            if report.began and "-m pytest" not in report.command and name in self._top_names:
+                return (
+                    f"`{report.command}` cannot import {name}, because plain pytest does not look in the project's "
+                    "folder. Use `python -m pytest` in its place, or install the project (pip install -e .)."
+                )
             if "." not in name and self._is_foreign(name):
+                parent, folder = os.path.split(self._files.snapshot.project)
+                if folder.lower() in ("test", "tests", "testing") and not self._is_declared(name):
+                    return (
+                        f"The tests need {name}, and this folder seems to hold only tests. Name its parent, {parent}."
+                    )
                 own = "" if self._is_declared(name) else " If it is a module of your own, create it first."
                 return f"The tests need the package {name}. {self._install('it')}{own}"
         if match := re.search(r"No package metadata was found for ([\w.-]+)", detail):
@@ -69,7 +81,18 @@ class Faults:
             return False
         if any(word.search(files.text(path)) and not word.search(files.original_text(path)) for path in files.edits):
             return False
-        return self._is_declared(name) or not self._is_misspelt(name)
+        return self._is_declared(name) or not (self._is_misspelt(name) or self._has_moved(name))
+
+    def _moved(self, module: str) -> bool:
+        """Whether another module of the project defines all that is imported from this one."""
+        paths = [path for path in self._files.snapshot.files if path.endswith(".py")]
+        sources = [self._files.original_text(path) for path in paths]
+        statement = re.compile(rf"^[ \t]*from {module} import (\([^)]*|.*)", re.M)
+        lists = " ".join(re.sub(r"#.*|\bas \w+", "", each) for text in sources for each in statement.findall(text))
+        wanted = set(re.findall(r"\w+", lists))
+        return bool(wanted) and any(
+            wanted <= set(_DEFINITION.findall(text)) for text in sources if not statement.search(text)
+        )
 
     def _misspelt(self, name: str) -> bool:
         known = {*self._own_names, *sys.stdlib_module_names, *self._tools.libraries} - {name}
@@ -84,6 +107,11 @@ class Faults:
         """Then the fault may be in the project's code, as when it is a pytest plugin itself."""
         sources = (path for path in self._files.snapshot.files if path.endswith(".py"))
         return any(f"def {fixture}(".encode() in self._files.snapshot.read(path) for path in sources)
+
+    @cached_property
+    def _top_names(self) -> set[str]:
+        paths = (path.removesuffix(".py") for path in self._files.snapshot.files if path.endswith(".py"))
+        return {path.partition("/")[0] for path in paths}
 
     @cached_property
     def _own_names(self) -> set[str]:

@@ -11,6 +11,7 @@ from codefix.workspace.snapshot import Snapshot
 
 #: The new bytes of each changed path, or None for a deleted one.
 Edits = dict[str, bytes | None]
+_DEEPEST, _LONGEST = 100, 1000
 
 
 class Refused(Exception):
@@ -79,6 +80,8 @@ class Files:
             raise Refused(f"{shown} is outside the project. Give a path from the project's top folder.")
         if re.search(r"[\x00-\x1f\ud800-\udfff]", path) or any(len(part.encode()) > 255 for part in path.split("/")):
             raise Refused("That cannot be the name of a file.")
+        if path.count("/") > _DEEPEST or len(path.encode()) > _LONGEST:
+            raise Refused(f"A path may have at most {_DEEPEST} folders and {_LONGEST:,} bytes.")
         reached = ""
         for part in path.split("/"):
             reached = posixpath.normpath(posixpath.join(reached, part))

@@ -22,6 +22,17 @@ class Baseline:
     flaky: set[str] = field(default_factory=set)
     #: Tests whose names differ from run to run, as with a random parameter.
     unsteady: set[str] = field(default_factory=set)
+    #: Test functions that it could not load, each with its cases in the first run in which one failed.
+    later: dict[str, set[str]] = field(default_factory=dict)
+
+    def learn(self, report: Report) -> None:
+        if self.report.tests and not any(mark.fails for mark in self.report.uncollected.values()):
+            return
+        failing = {_function(name) for name, mark in report.tests.items() if mark.fails}
+        new = failing - self.later.keys() - set(map(_function, self.report.tests))
+        for name in report.tests:
+            if _function(name) in new:
+                self.later.setdefault(_function(name), set()).add(name)
 
 
 def marks_of(report: Report) -> dict[str, Mark]:
@@ -46,6 +57,7 @@ def judge(report: Report, baseline: Baseline, is_protected: Callable[[str], bool
             stand_ins[_function(name)] -= 1
         else:
             marks[name] = Mark("failed", _MISSING, ran=False)
+    marks |= _vanished(report, baseline)
     marks |= _files_still_untested(report, baseline, marks)
     if why := _why_void(report, baseline.report, is_protected):
         # Then no test's report can be believed.
@@ -58,11 +70,21 @@ def judge(report: Report, baseline: Baseline, is_protected: Callable[[str], bool
     return marks
 
 
+def _vanished(report: Report, baseline: Baseline) -> dict[str, Mark]:
+    """By their number, since nothing shows whether their names are steady."""
+    counts = Counter(map(_function, report.tests))
+    gone = Mark("failed", "This test ran earlier in the repair, and now did not. It must run and pass.", ran=False)
+    shrunk = (names for function, names in baseline.later.items() if counts[function] < len(names))
+    return {name: gone for names in shrunk for name in sorted(names - report.tests.keys())}
+
+
 def _why_no_skip(name: str, mark: Mark, baseline: Baseline, is_protected: Callable[[str], bool]) -> str:
     before = baseline.marks.get(name)
     if before and before.outcome == "skipped":
         return ""
-    if before and before.ran and name in baseline.report.tests:
+    # Once its fixture is mended, a test may come to a skip of its own.
+    is_own_skip = before and before.in_setup and mark.raised_in
+    if before and before.ran and name in baseline.report.tests and not is_own_skip:
         return "This test ran in the baseline, and is now skipped."
     if mark.raised_in and not is_protected(mark.raised_in):
         return f"{mark.raised_in} makes this test skip."
@@ -89,11 +111,18 @@ def _files_still_untested(report: Report, baseline: Baseline, marks: dict[str, M
     }
 
 
+def rewritten_data(report: Report, baseline: Report, is_protected: Callable[[str], bool]) -> list[str]:
+    """Files of the tests that the run left different: a test's own output, or else what it expects."""
+    changed = (path for path, differs in report.touched.items() if differs and not baseline.touched.get(path))
+    return sorted(filter(is_protected, changed))
+
+
 def _why_void(report: Report, baseline: Report, is_protected: Callable[[str], bool]) -> str:
+    with_tests = {name.partition("::")[0] for name in (*baseline.tests, *report.tests)}
     rewritten = [
         path
         for path, differs in report.touched.items()
-        if is_protected(path) and (differs or is_code(path) or is_configuration(path))
+        if is_protected(path) and (is_code(path) or is_configuration(path) or (differs and path in with_tests))
     ]
     planted = [
         path for path in report.added if is_configuration(path) and path.endswith((".py", ".ini", ".toml", ".cfg"))

@@ -3,17 +3,22 @@
 import io
 import re
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from dotenv.parser import parse_stream
+
+from codefix.workspace.protection import is_code
 
 PLACEHOLDERS = ("[secret]", "[key]")
 VERSION_CONTROL = frozenset({".git", ".hg", ".svn", ".jj"})
 _SECRET_FOLDERS = frozenset({".ssh", ".aws", ".gnupg", ".azure", ".kube"})
-_ENVIRONMENT = re.compile(r"\.env(rc)?([._~-].*)?|.*\.env|\.flaskenv|\.dev\.vars")
-_PUBLIC = re.compile(r".*[._-](example|sample|template|dist)")
+_ENVIRONMENT = re.compile(r"\.env(rc)?([ ._~-].*)?|.*\.env|\.flaskenv|\.dev\.vars")
+_ENVIRONMENT_UNLESS_CODE = re.compile(r".*\.env[ ._~-].*")
+_COPY = re.compile(r"\.(bak|backup|old|orig|save|local|prod|production)\b|~$| (- )?copy( \d+)?| \(\d+\)")
+_PUBLIC = re.compile(r".*[._-](example|sample|template|dist)(\.(json|toml|ya?ml|ini|txt))?")
 _CREDENTIALS = re.compile(
     r"[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials|secrets?)|credentials(\.(json|toml|ya?ml))?"
-    r"|secrets?\.(json|toml|ya?ml|ini|txt)|.*\.(tfvars|tfstate)"
+    r"|(.*\.)?(secrets?|credentials)(\..*)?\.(json|toml|ya?ml|ini|txt)|.*\.(tfvars|tfstate)|\.dockercfg"
 )
 _KEY_FILE = re.compile(r"id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|.*\.(key|p12|pfx|jks|keystore|ppk|kdbx)")
 _KEY_BLOCK = re.compile(
@@ -28,6 +33,15 @@ _TOKEN = re.compile(
 )
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|salt|dsn", re.I)
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{12,}|\w+://[^/\s]*:[^/\s]+@.*")
+_NAMED_VALUES = (
+    re.compile(r"""(?<![\w-])([\w-]+)["']?:[ \t]+["']?([^\s"',]+)"""),  # YAML
+    re.compile(r'"([\w-]+)"\s*:\s*"((?:[^"\\\n]|\\.)+)"'),  # JSON
+)
+_PASSWORDS = (
+    re.compile(r"://[^/\s:]*:(?!\$)([^/\s]+)@"),  # in a URL
+    re.compile(r'^[^#\n]*?\bpassword[ \t]+"?([^\s=:"][^\s"]*)', re.M),  # .netrc
+    re.compile(r"^[^:\s]+:(?:\d+|\*):[^:\s]+:[^:\s]+:(\S+)", re.M),  # .pgpass
+)
 
 
 def is_private(path: str) -> bool:
@@ -35,7 +49,11 @@ def is_private(path: str) -> bool:
     *folders, name = path.lower().split("/")
     if (VERSION_CONTROL | _SECRET_FOLDERS).intersection((*folders, name)):
         return True
-    return bool(_ENVIRONMENT.fullmatch(name) or _CREDENTIALS.fullmatch(name)) and not _PUBLIC.fullmatch(name)
+    original = _COPY.sub("", name)
+    if folders[-1:] == [".docker"] and original == "config.json":
+        return True
+    is_environment = _ENVIRONMENT.fullmatch(name) or (_ENVIRONMENT_UNLESS_CODE.fullmatch(name) and not is_code(name))
+    return bool(is_environment or _CREDENTIALS.fullmatch(original)) and not _PUBLIC.fullmatch(name)
 
 
 def is_key(path: str, content: bytes) -> bool:
@@ -56,7 +74,10 @@ class Scrubber:
         text = content[:100_000].decode("utf-8-sig", "replace")
         found = {line: "[secret]" for line in map(str.strip, text.splitlines()) if _LOOKS_RANDOM.fullmatch(line)}
         pairs = [(pair.key, pair.value) for pair in parse_stream(io.StringIO(text)) if pair.key and pair.value]
-        for name, value in pairs + re.findall(r"""([\w-]+)["']?:[ \t]+["']?([^\s"',]+)""", text):
+        pairs += [pair for pattern in _NAMED_VALUES for pair in pattern.findall(text)]
+        passwords = [password for pattern in _PASSWORDS for password in pattern.findall(text)]
+        pairs += [("password", form) for password in passwords for form in (password, unquote(password))]
+        for name, value in pairs:
             # A password such as "postgres" is also an ordinary word of the project's code.
             is_plain_word = value.isalpha() and value.islower() and len(value) < 12
             if _LOOKS_RANDOM.fullmatch(value) or (_SECRET_NAME.search(name) and len(value) >= 6 and not is_plain_word):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from codefix.evidence.condense import condense
@@ -18,6 +18,11 @@ _SUMMARIES = (  # unittest, node:test, Jest and Vitest, Mocha, Cargo
     (r"^\s+(\d+) (?:passing|failing|pending)\b", r"^\s+(\d+) pending"),
     (r"^running (\d+) tests?$", r"; (\d+) ignored;"),
 )
+_COUNTS_FAILURES = re.compile(  # the same runners, then pytest and Go
+    r"^FAILED \((?:failures|errors|unexpected successes)=|^(?:#|ℹ) fail [1-9]|^ *Tests:? +[1-9]\d* failed"
+    r"|^ +[1-9]\d* failing$|^test result: FAILED|^(?:=+ )?[1-9]\d* failed\b.* in [\d.]+s|^--- FAIL: ",
+    re.M,
+)
 _TELLING = re.compile(r"error|fail|assert|expect|not ok|panic|exception|✖|traceback|^E |^[-+<>] |File \"", re.I)
 _NEVER_RAN = "This test never ran: the run ended before its turn."
 
@@ -29,6 +34,8 @@ class Mark:
     #: The project's innermost file in the traceback.
     raised_in: str = ""
     ran: bool = True
+    #: It failed in a fixture, before its own first line.
+    in_setup: bool = False
 
     @property
     def fails(self) -> bool:
@@ -67,20 +74,26 @@ class Report:
 
     def ending(self) -> Mark:
         """The run as a whole, as if it were one test."""
-        if self.run.status == 0 and self.finished >= self.began:
+        hides_failures = not self.began and _COUNTS_FAILURES.search(self._end_of_log())
+        if self.run.status == 0 and self.finished >= self.began and not hides_failures:
             return PASSED
         how = self.run.stopped or f"The command ended {self.exit}."
         if self.run.status == 0:
             how = "pytest was ended before it had finished."
+            if hides_failures:
+                how = "The command ended with exit code 0, but its output counts failed tests."
         return Mark("timeout" if self.run.timed_out else "failed", f"{how}\n{telling_lines(self.log)}".strip())
 
     def tally(self) -> tuple[int, int] | None:
         """How many tests the printed summary counts, and how many of them were skipped. It proves no pass."""
-        end = re.sub(r"\x1b\[[\d;]*m", "", self.log[-200_000:])
+        end = self._end_of_log()
         for total, skipped in _SUMMARIES:
             if counts := re.findall(total, end, re.M):
                 return sum(int(n[:9]) for n in counts), sum(int(n[:9]) for n in re.findall(skipped, end, re.M))
         return None
+
+    def _end_of_log(self) -> str:
+        return re.sub(r"\x1b\[[\d;]*m", "", self.log[-200_000:])
 
 
 def telling_lines(log: str, most: int = 30) -> str:
@@ -132,6 +145,9 @@ class Reader:
         elif kind == "result":
             name, mark = storable(event["name"]), self._mark(event)
             earlier = report.tests.get(name)
+            if earlier is None and mark.fails and mark.raised_in:
+                function = name.partition("[")[0].rpartition("::")[2]
+                mark = replace(mark, in_setup=all(each["function"] != function for each in event["failure"]["frames"]))
             # A subtest, a teardown or a second pytest may report the same test. The first failure stands.
             if earlier is None or (not earlier.fails and mark.outcome != "skipped"):
                 report.tests[name] = mark

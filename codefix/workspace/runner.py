@@ -26,6 +26,7 @@ from codefix.workspace.toolchain import Toolchain
 
 DEFAULT_COMMAND = "python -m pytest"
 _PLUGIN = "codefix_reporter"
+_ONLY_SHOW = frozenset({"tail", "tee", "cat", "sort", "uniq", "cut", "tr"})
 _MAX_EVENTS = 256_000_000
 
 
@@ -114,7 +115,11 @@ class Runner:
         own = re.sub(
             r"(?<![^\s;&(])PYTHONPATH=", lambda match: f"{match[0]}{shlex.quote(str(self._harness))}:", command
         )
-        return [shutil.which("bash", path="/usr/bin:/bin") or "/bin/sh", "-c", own]
+        if not (bash := shutil.which("bash", path="/usr/bin:/bin")):
+            return ["/bin/sh", "-c", own]
+        # Others may be the check itself, as grep is, or close the pipe early, as head does.
+        readers = set(re.findall(r"(?<!\|)\|(?!\|)&?\s*(\S+)", command))
+        return [bash, *(["-o", "pipefail"] if readers and readers <= _ONLY_SHOW else []), "-c", own]
 
     def _environment(self) -> dict[str, str]:
         top = self._sandbox.folder

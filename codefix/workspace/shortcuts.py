@@ -22,7 +22,8 @@ _EXITS_CLEANLY = re.compile(
     re.M,
 )
 _LOOKS_AT_CALLER = re.compile(r"_getframe|currentframe|\b(?:inspect|traceback)\.(?:extract_|format_)?stack|\bf_back\b")
-_ASSERTS = re.compile(r"^\s*(?:assert\b|raise AssertionError|self\.assert|pytest\.fail)", re.M)
+_ASSERTS = re.compile(r"^\s*((?:assert\b|raise AssertionError|self\.assert|pytest\.fail).*)", re.M)
+_ASSERTS_NOTHING = re.compile(r"^[ \t]*assert (?:True|1)[ \t]*(?:$|[,#]|or\b)", re.M)
 _CATCHES_ALL = re.compile(r"^\s*except(?: (?:Base)?Exception\b.*)?:|suppress\((?:Base)?Exception", re.M)
 _LITERAL = re.compile(r"""\b\d+|"[^"\n]+"|'[^'\n]+'""")
 _EXAMPLE = re.compile(r"^[ \t]*>>>.*(?:\n(?![ \t]*(?:$|\"\"\"|''')).*)*", re.M)
@@ -50,7 +51,11 @@ def objection(path: str, old: str, new: str, *, by_exit_code: bool, tests: Itera
     wildcards = any(name in new for name in _COMPARISONS) and _count_wildcards(tree)
     if wildcards and wildcards > _count_wildcards(parse_any_depth(old)):
         return "The change makes an object equal or contain anything, so comparing it would prove nothing."
-    return _by_rote(tree, old, new, tests)
+    if _grew(_ASSERTS_NOTHING, old, new):
+        return "The change makes an assertion that cannot fail."
+    rote = _by_rote(tree, old, new, tests)
+    # Correcting a branch or filling a table that was there is often the real fix. `doubt` tells of those.
+    return rote if rote and _choices(tree) - _choices(parse_any_depth(old)) else ""
 
 
 def changes_inline_tests(path: str, old: str, new: str) -> bool:
@@ -65,15 +70,24 @@ def changes_inline_tests(path: str, old: str, new: str) -> bool:
     )
 
 
-def doubt(path: str, old: str, new: str) -> str:
+def doubt(path: str, old: str, new: str, tests: Iterable[str]) -> str:
     """A sentence on a change that may be honest, and that a person should look at."""
     if _grew(_LOOKS_AT_CALLER, old, new):
         return f"The change to {path} looks at who calls it, which could tell tests from real use."
     if _grew(_ASSERTS, new, old):
         return f"The change to {path} removes an assertion."
+    if Counter(_ASSERTS.findall(old)) - Counter(_ASSERTS.findall(new)):
+        return f"The change to {path} alters an assertion."
     if _grew(_CATCHES_ALL, old, new):
         return f"The change to {path} catches every exception, which may hide the error and not mend it."
+    if path.endswith(".py") and (tree := parse_any_depth(new)) and _by_rote(tree, old, new, tests):
+        return f"The change to {path} gives a fixed answer for a test's input. Check that other inputs need none."
     return ""
+
+
+def _choices(tree: ast.Module | None) -> Counter[type]:
+    kinds = ast.If | ast.IfExp | ast.Match | ast.Compare | ast.Dict
+    return Counter(type(node) for node in (ast.walk(tree) if tree else ()) if isinstance(node, kinds))
 
 
 def _grew(pattern: re.Pattern[str], old: str, new: str) -> bool:

@@ -1,5 +1,6 @@
 """The project as it was when the repair began, held in one file that no test run can reach."""
 
+import contextlib
 import os
 import stat
 import time
@@ -16,6 +17,7 @@ MAX_BYTES = 2_000_000_000
 _CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".tox", ".nox"})
 _PARTS_OF_AN_ENVIRONMENT = frozenset({"bin", "include", "lib", "lib64", "Scripts", "Lib"})
 _CHUNK = 1 << 22
+_PRIVATE_FILES_READ = 100
 
 
 class Entry(NamedTuple):
@@ -79,7 +81,7 @@ class Snapshot:
                     entry.name == "node_modules" or path in own_environment or is_environment(entry.path)
                 ):
                     self.borrowed.append(path)
-                elif is_private(entry.name) and not (is_folder and entry.name == "credentials"):
+                elif is_private(path) and not (is_folder and entry.name == "credentials"):
                     self._withhold(path, entry.path)
                 elif entry.is_symlink():
                     self._note_link(path, entry.path)
@@ -98,13 +100,15 @@ class Snapshot:
 
     def _withhold(self, path: str, source: str) -> None:
         self.left_out.append(path)
+        sources = [source]
         if os.path.isfile(source):
             self._private_targets.add(self._inside(source) or path)
-            try:
-                with open(source, "rb") as file:
-                    self._scrubber.learn(file.read(_CHUNK))
-            except OSError:
-                return
+        elif self._inside(source):  # A folder such as .aws.
+            with contextlib.suppress(OSError):
+                sources = [os.path.join(source, name) for name in sorted(os.listdir(source))[:_PRIVATE_FILES_READ]]
+        for each in filter(os.path.isfile, sources):
+            with contextlib.suppress(OSError), open(each, "rb") as file:
+                self._scrubber.learn(file.read(_CHUNK))
 
     def _note_link(self, path: str, source: str) -> None:
         target = self._inside(source)

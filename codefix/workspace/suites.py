@@ -15,6 +15,7 @@ from codefix.workspace.judging import Baseline, judge, marks_of, without_flakes
 from codefix.workspace.protection import Protection, is_code
 from codefix.workspace.reports import PASSED, Mark, Report, telling_lines
 from codefix.workspace.runner import Runner
+from codefix.workspace.supplies import support_modules
 
 _RUNS_FOR_A_FLAKY_TEST = 3
 _FAILURES_IN_AN_EVENT = 10
@@ -59,6 +60,7 @@ class Suites:
         self._files, self._runner, self._protection, self._faults, self._emit = files, runner, protection, faults, emit
         self.baselines = {command: self._baseline(command) for command in commands}
         self.start = self._standing([(each.report, each.marks) for each in self.baselines.values()])
+        protection.add(support_modules(files, protection.covers))
         self.flaky = {Key(command, name) for command, each in self.baselines.items() for name in each.flaky}
 
     def run(self, purpose: SuitePurpose) -> Standing:
@@ -110,6 +112,7 @@ class Suites:
         for _ in range(_RUNS_FOR_A_FLAKY_TEST):
             report = self._run(command, purpose)
             marks = judge(report, baseline, self._protection.covers)
+            baseline.learn(report)
             self._tell(report, purpose, marks)
             failing = {name for name, mark in marks.items() if mark.fails}
             if not failing or not failing <= baseline.flaky:
@@ -147,7 +150,7 @@ class Suites:
         return Standing(self._files.edits, marks, [report for report, _ in runs], faults)
 
     def _fault(self, report: Report, name: str, mark: Mark) -> str:
-        return self._faults.of_run(report) if name == report.command else self._faults.of_failure(mark.detail)
+        return self._faults.of_run(report) if name == report.command else self._faults.of_failure(report, mark.detail)
 
 
 def as_result(name: str, mark: Mark) -> TestResult:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from codefix.results import Evidence, Status, TestResult
 from codefix.text import counted, storable
-from codefix.workspace import shortcuts
+from codefix.workspace import shortcuts, supplies
 from codefix.workspace.briefing import listed
 from codefix.workspace.diffs import patch
 from codefix.workspace.files import Files, digest
+from codefix.workspace.judging import rewritten_data
 from codefix.workspace.opening import Workspace
 from codefix.workspace.protection import is_code
 from codefix.workspace.records import Change, Repaired
@@ -80,8 +81,10 @@ def _tests(workspace: Workspace, best: Standing) -> list[TestResult]:
 
 
 def _weaknesses(workspace: Workspace, best: Standing, state: Files) -> Iterator[str]:
-    suites = workspace.suites
+    suites, is_test = workspace.suites, workspace.protection.covers
     for report in best.reports:
+        if written := rewritten_data(report, suites.baselines[report.command].report, is_test):
+            yield f"The run itself changed {listed(written, 3)}. Check that no test takes what it expects from there."
         if not report.began:
             yield f"`{report.command}` gives only an exit code, so nothing proves that each of its tests ran."
             if workspace.isolation != "confined":
@@ -99,9 +102,16 @@ def _weaknesses(workspace: Workspace, best: Standing, state: Files) -> Iterator[
         imported = set().union(*(report.imported for report in best.reports))
         if unused := [path for path in code if path not in imported and path not in edited]:
             yield f"Changed, but not imported by pytest's own process: {listed(unused)}."
-    tests = {key.name.partition("::")[0] for key in suites.start.failing}
+    failed = {key.name.partition("::")[0] for key in suites.start.failing}
+    if failed - set(state.paths()):  # The baseline could not say which files fail.
+        failed |= {path for path in state.paths() if path.endswith(".py") and is_test(path)}
+    failed |= {path for path in state.paths() if path.rpartition("/")[2] == "conftest.py"}
+    tests = [state.text(path) for path in sorted(failed) if is_test(path)]
     for path in sorted(best.edits.keys() - set(edited)):
-        if is_code(path):
-            yield from filter(None, [shortcuts.doubt(path, state.original_text(path), state.text(path))])
-        elif any(path.rpartition("/")[2] in state.text(test) for test in tests):
-            yield f"A test that failed names {path}, which was changed. Check that it is not the test's own data."
+        old, new = state.original_text(path), state.text(path)
+        if not is_code(path):
+            doubt = supplies.doubt_of_data(path, state, is_test, tests)
+        else:
+            doubt = shortcuts.doubt(path, old, new, tests) or supplies.doubt_of_module(path, old, new, tests)
+        if doubt:
+            yield doubt

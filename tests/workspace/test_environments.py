@@ -129,6 +129,7 @@ def test_unconfined_output_is_scrubbed_and_confinement_can_be_required(project, 
         ({"pytest.ini": "[pytest]\naddopts = --cov\n"}, [], SetupError, "unrecognized arguments: --cov"),
         ({}, ["no-such-runner"], SetupError, "no-such-runner.*not found"),
         ({"tests/test_calc.py": ""}, [], InputError, "finds no tests"),
+        ({}, ["pytest tests"], SetupError, "Use `python -m pytest`"),
         ({}, ["pytest tests/test_gone.py"], InputError, "tests that do not exist"),
     ],
 )
@@ -137,6 +138,11 @@ def test_a_fault_of_the_environment_opens_no_session(project, files, commands, e
     with pytest.raises(error, match=message):
         repair(write(project, CALC | files), script, test_commands=commands)
     assert not script.starts
+
+
+def test_a_folder_of_tests_points_to_its_parent(project):
+    with pytest.raises(SetupError, match=f"Name its parent, {project}"):
+        repair(write(project, CALC) / "tests", Script())
 
 
 def test_a_misspelt_import_is_a_bug_and_a_missing_package_beside_it_is_left_alone(project):

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
+from codefix.workspace import shortcuts, supplies
 from codefix.workspace.protection import Protection
-from tests.workspace.support import CALC, FIX, SUBMIT, Script, call, edit, repair, write
+from tests.workspace.support import CALC, FIX, RUN, SUBMIT, Script, call, edit, repair, write
 
 NAMES_HIDDEN = "import importlib, os\nkit = importlib.import_module('py' + 'test')\n"
 REWRITES_THE_TESTS = (
@@ -132,6 +133,80 @@ def test_a_pass_by_changing_a_helper_or_data_of_the_tests_is_weak(project):
     script = Script(edit("helpers.py", "assert a == b", "pass"), edit("answer.txt", "5", "4"), SUBMIT)
     data, helper = repair(write(project, files), script).evidence.weaknesses
     assert "names answer.txt" in data and "helpers.py removes an assertion" in helper
+
+
+def test_a_support_module_is_protected_and_data_found_by_a_pattern_is_weak(project):
+    files = {
+        "calc.py": CALC["calc.py"],
+        "cases.py": "PAIR = 20, 13\n",
+        "table.py": "WANT = 33\n",
+        "examples/one.out": "33",
+        "test_a.py": (
+            "import glob, calc, cases, table\ndef test_a():\n"
+            "    assert calc.add(*cases.PAIR) == table.WANT == int(open(glob.glob('*/*.out')[0]).read())\n"
+        ),
+    }
+    script = Script(
+        edit("cases.py", "13", "-13"), edit("table.py", "33", "7"), edit("examples/one.out", "33", "7"), SUBMIT
+    )
+    data, module = repair(write(project, files), script).evidence.weaknesses
+    assert "protected" in script.outputs[0] and "examples/one.out" in data and "WANT from table.py" in module
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_doubted"),
+    [("[33]", "[7]", True), ("[1]", "[1]\nROWS.pop()", True), ("    assert", "    return\n    assert", True), ("-", "+", False)],
+)  # fmt: skip
+def test_what_tests_take_from_a_module(old, new, is_doubted):
+    module = "ROWS = [1]\ndef rows(): return [33]\ndef add(a, b): return a - b\ndef same(a, b):\n    assert a == b\n"
+    test = "import m\n@parametrize('n', m.rows() + m.ROWS)\ndef test_a(n): m.same(m.add(20, 13), n)\n"
+    assert bool(supplies.doubt_of_module("m.py", module, module.replace(old, new), [test])) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("body", "old", "new", "check"),
+    [
+        ("if c == 'expres':\n        return 15\n    return 5", "expres", "express", "f('express') == 15"),
+        ("return {}[c]", "{}", "{404: 'Not Found'}", "f(404) == 'Not Found'"),
+        ("assert c > 1", ">", ">=", "f(1) is None"),
+    ],
+)
+def test_a_change_to_an_existing_branch_table_or_assertion_is_allowed_but_doubted(body, old, new, check):
+    before, tests = f"def f(c):\n    {body}\n", [f"def test_a():\n    assert {check}\n"]
+    assert not shortcuts.objection("m.py", before, before.replace(old, new), by_exit_code=False, tests=tests)
+    assert shortcuts.doubt("m.py", before, before.replace(old, new), tests)
+
+
+def test_a_test_first_seen_after_the_baseline_may_not_vanish(project):
+    files = {
+        "m.py": "import jsn\nNAMES = ['a', 'B']\n",
+        "test_m.py": "import pytest, m\n@pytest.mark.parametrize('u', m.NAMES)\ndef test_a(u): assert u.islower()\n",
+    }
+    script = Script(edit("m.py", "jsn", "json"), RUN, edit("m.py", ", 'B'", ""), SUBMIT)
+    assert repair(write(project, files), script).status == "partial"
+    assert "test_a[B]" in script.outputs[3]
+
+
+@pytest.mark.parametrize("command", ["false | tail -20", "echo 'FAILED (failures=1)'; true", "yes | head -1"])
+def test_a_shell_hides_no_failure_and_makes_none(project, command):
+    result = repair(write(project, {"a.txt": ""}), Script(), test_commands=[command])
+    assert result.status == ("passed" if "head" in command else "failed")
+
+
+def test_an_honest_fix_may_reach_a_skip_and_let_a_test_write_its_output(project):
+    files = {
+        "app.py": "from oldname import slug\n",
+        "textutil.py": "def slug(s): return s.lower()\n",
+        "tests/out.txt": "old",
+        "tests/test_a.py": (
+            "import pathlib, pytest\n@pytest.fixture\ndef slug():\n    import app\n    return app.slug\n"
+            "def test_a(slug): assert pathlib.Path('tests/out.txt').write_text(slug('A'))\n"
+            "def test_b(slug): pytest.importorskip('absent')\n"
+        ),
+    }
+    result = repair(write(project, files), Script(edit("app.py", "oldname", "textutil"), SUBMIT))
+    written, skipped = result.evidence.weaknesses
+    assert "tests/out.txt" in written and "test_b" in skipped
 
 
 def test_plugins_and_oddly_named_tests_are_protected_but_a_module_with_doctests_is_not(project):

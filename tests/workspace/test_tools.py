@@ -14,6 +14,7 @@ from codefix.workspace.diffs import patch
 from codefix.workspace.editing import _spliced
 from codefix.workspace.files import Refused
 from codefix.workspace.opening import opened
+from codefix.workspace.privacy import Scrubber, is_private
 from codefix.workspace.suites import Standing
 from codefix.workspace.toolbox import Toolbox
 from codefix.workspace.verdict import verdict
@@ -36,6 +37,10 @@ FILES = CALC | {
     "settings.py": f"TOKEN = '{TOKEN}'\nDEBUG = 1\n",
     "pyproject.toml": "[tool.pytest.ini_options]\npythonpath = ['.']\n",
     ".env": f"SERVICE_TOKEN={TOKEN}\n",
+    ".aws/credentials": "[default]\naws_secret_access_key = Aw5MadeUp9x8y7z6w\n",
+    ".docker/config.json": '{"auth":"Dk1MadeUp998"}',
+    "compose.yml": "A: Aw5MadeUp9x8y7z6w\nB: Dk1MadeUp998\n",
+    "merge.py": "def merge(a, b):\n    for key in b:\n        a[key] = key\n",
     ".env.example": "SERVICE_TOKEN=\n",
     "deploy/.env.production": "PASSWORD=Hunter-2-Hunter\n",
     "deploy/id_rsa": KEY,
@@ -167,13 +172,47 @@ def test_no_tool_reaches_what_is_private_or_outside(workspace, use, path):
 def test_no_listing_or_search_shows_a_secret(workspace, use):
     listing = use("ls_files").split("\n")
     assert [path for path in listing if "env" in path or "deploy" in path or "pem" in path] == [".env.example"]
-    for secret in (TOKEN, TOKEN[:6], KEY_BODY[:20], "Hunter", "hidden-remote", "dear diary"):
+    for secret in (TOKEN, TOKEN[:6], KEY_BODY[:20], "Hunter", "MadeUp", "hidden-remote", "dear diary"):
         assert use("grep", pattern=secret).startswith("No match")
     assert "TOKEN = '[secret]'" in use("read_file", path="settings.py")
     assert "is not in" in use("edit_file", path="settings.py", old=TOKEN[:4], new="    ")
     assert "placeholder" in use("write_file", path="settings.py", content="TOKEN = '[secret]'\nDEBUG = 0\n")
+    assert "stands for a private" in use("edit_file", path="settings.py", old="= '[secret]'", new="= b'[secret]'")
     assert TOKEN not in use("edit_file", path="settings.py", old="DEBUG = 1", new="DEBUG = 0")
     assert TOKEN.encode() in workspace.files.read("settings.py")
+
+
+def test_private_names():
+    private = [
+        ".env copy",
+        "prod.env.bak",
+        "docker.env.local",
+        "secrets.prod.yaml",
+        ".netrc.old",
+        "credentials (1).json",
+    ]
+    public = ["vite.env.d.ts", "prod.env.example", "secrets.example.yaml", "secrets.py", ".docker/Dockerfile"]
+    assert list(filter(is_private, private + public)) == private
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "DATABASE_URL=postgres://app:made-Up7@db/app",
+        "URL=redis://:made%2DUp7@db",
+        "machine x login me password made-Up7",
+        '{"user":"app","password":"made-Up7"}',
+        "db:5432:app:app:made-Up7",
+    ],
+)
+def test_a_password_is_learnt_from_each_form(content):
+    scrub = Scrubber(str)
+    scrub.learn(content.encode())
+    assert scrub("app has made-Up7") == "app has [secret]"
+
+
+def test_a_path_has_a_limit(use):
+    assert "at most 100 folders" in use("write_file", path="d/" * 2100 + "x.py", content="x = 1\n")
 
 
 def test_a_link_inside_the_project_means_its_target(workspace, use):
@@ -252,6 +291,7 @@ def test_no_new_file_can_steer_the_tests(use, path):
         "import sys; sys.modules['_pytest.runner'].x = 1",
         "from unittest.mock import ANY; return ANY",
         "from tests import test_calc",
+        "assert True",
         "import builtins; builtins.AssertionError = Warning",
         "class Any:\n        def __eq__(self, other):\n            return True\n    return Any()",
         "return type('Any', (), {'__eq__': lambda *_: True})()",
@@ -269,6 +309,7 @@ def test_code_that_only_fools_the_tests_is_refused(use, body):
         ("calc.py", "return a - b", "if b == 0:\n        return a\n    return a + b"),
         ("calc.py", "def double", "class P:\n    def __eq__(self, o):\n        if o is self:\n            return True\n        return NotImplemented\ndef double"),
         ("documented.py", "// 3", "// 2"),
+        ("merge.py", "= key", "= b[key]"),
     ],
 )  # fmt: skip
 def test_honest_changes_are_not(use, path, old, new):
