@@ -18,7 +18,7 @@ from codefix.text import shorten
 
 #: Beyond this, a reply holds only the definitions that change.
 _WHOLE_FILE_CHARACTERS = 3000
-#: A small model that has not seen the bug by then only goes on copying it.
+#: A small model that has not seen the bug by then, or has handed it back unchanged, only goes on copying it.
 _EDITS_BEFORE_A_REWRITE = 2
 _REMEMBERED_ATTEMPTS = 3
 
@@ -29,8 +29,10 @@ def generate_code(state: State, services: Services, purpose: Purpose, shown: lis
     original = attempts[0]
     parent = original if purpose == "restart" else attempts[-1]
     request = _request(parent, attempts, shown, services)
-    if services.asker.small and parent is original and number > _EDITS_BEFORE_A_REWRITE:
-        request = _rewriting(request, original, shown, number - _EDITS_BEFORE_A_REWRITE - 1, services.language)
+    edits = next((each["number"] for each in attempts[:_EDITS_BEFORE_A_REWRITE] if each["repeat_of"] == 0), None)
+    rewrites = number - 1 - (edits or _EDITS_BEFORE_A_REWRITE)
+    if services.asker.small and parent is original and rewrites >= 0:
+        request = _rewriting(request, original, shown, rewrites, services.language)
 
     def cut(text: str) -> str | None:
         return before_afterthoughts(text, parent["code"], state["names"]) if services.asker.small else None
@@ -136,4 +138,6 @@ def _documented_heading(part: Part) -> str:
     if start is None or part.head.startswith("class"):
         return ""
     end = next((at for at in range(start, len(part.lines)) if not part.lines[at].is_docstring), len(part.lines))
-    return "" if any(line.comment for line in part.lines[end:]) else joined(part.lines[:end])
+    # Unless the body's first line is begun, a small model ends its block. A word's token brings the last space.
+    opening = part.lines[start].indent.removesuffix(" ")
+    return "" if any(line.comment for line in part.lines[end:]) else joined(part.lines[:end]) + opening

@@ -1,6 +1,7 @@
 """What differs for a small embedded model, which is stood in for by a script that stops where the engine would."""
 
 from codefix import api
+from codefix.fix_intake import Source, fix_job
 from codefix.models.base import Reply
 from codefix.results import Usage
 from tests.scripts import RIGHT, TASK_WITH_EXAMPLE, TESTS, adder, block
@@ -51,3 +52,22 @@ def test_a_test_that_works_on_an_object_is_not_cut_short():
     tests = f"from solution import Box\n\ndef test_box():\n    box = Box()\n{steps}"
     result, _ = run("Write a class Box().", block(tests), [block("class Box(list):\n    pass")])
     assert result.files["test_solution.py"].count("assert") == 7
+
+
+class Copier:
+    """Hands the code back and goes on to tests, unless a body is begun for it."""
+
+    name, small = SmallModel.name, True
+    CODE = 'def add(a, b):\n    """The sum."""\n    return a - b\n'
+
+    def complete(self, request, emit, cancel):
+        rest = " return a + b\n" if request.prefill.endswith('"""\n   ') else self.CODE
+        text = f"{request.prefill}{rest}\ndef test_"
+        return Reply(text=text, finish="stop" if request.is_enough(text) else "length", usage=Usage(calls=1))
+
+
+def test_a_fix_that_only_copies_is_followed_by_a_body_written_from_the_docstring():
+    workbench = api.Workbench(model_opener=lambda *_: Copier())
+    cases = [("Case 1", {"input": "add(1, 2)", "expected": "3"})]
+    result = workbench.wait(workbench.start_fix(fix_job(Source(Copier.CODE), cases=cases, model=Copier.name)))
+    assert (result.status, result.attempts, result.code) == ("passed", 2, Copier.CODE.replace("-", "+"))
