@@ -23,6 +23,8 @@ _SYSTEM = (
     *("/usr/include", "/usr/local/include", "/usr/local/share", "/etc/ssl/certs", "/etc/ssl/openssl.cnf"),
     *("/etc/mime.types", "/etc/os-release", "/etc/protocols", "/etc/services", "/etc/fonts"),
 )
+# Waking for each dot that pytest prints takes processor time from the tests, so a trickle is left to gather.
+_TRICKLE, _PAUSE = 1024, 0.02
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class CommandSandbox:
                 return CommandRun(None, log.text(), now - started, "The run was killed.")
             if now - started > timeout:
                 return CommandRun(None, log.text(), now - started, f"Not finished after {timeout:g} s.", timed_out=True)
+            if data and len(data) < _TRICKLE:
+                time.sleep(_PAUSE)
             if now - looked > 0.5:
                 looked = now
                 if self._has_filled_the_disk(free):

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from codefix.workspace.snapshot import Snapshot
 
-_BY_TIMESTAMP = bytes(4)
+# The forms that are checked against the source: by its time, or by its hash, as a recent pytest's tests are.
+_CHECKED = (b"\0\0\0\0", b"\3\0\0\0")
 
 
 def fresh_bytecode(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
@@ -21,7 +22,7 @@ def fresh_bytecode(snapshot: Snapshot) -> Iterator[tuple[str, bytes]]:
             source = f"{folder}{name.partition('.')[0]}.py"
             if name.endswith(".pyc") and source in snapshot.files:
                 content = _read_if_newer(f"{cache}/{name}", f"{snapshot.project}/{source}", snapshot.taken_ns)
-                if content[4:8] == _BY_TIMESTAMP:
+                if content[4:8] in _CHECKED:
                     yield f"{folder}__pycache__/{name}", content
 
 

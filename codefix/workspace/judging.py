@@ -20,10 +20,15 @@ class Baseline:
     marks: dict[str, Mark]
     #: Tests that failed once and passed once.
     flaky: set[str] = field(default_factory=set)
-    #: Tests whose names differ from run to run, as with a random parameter.
-    unsteady: set[str] = field(default_factory=set)
+    #: Tests whose names differ from run to run, as with a random parameter. None until the suite is collected again.
+    unsteady: set[str] | None = None
     #: Test functions that it could not load, each with its cases in the first run in which one failed.
     later: dict[str, set[str]] = field(default_factory=dict)
+
+    def has_renamed_tests(self, report: Report) -> bool:
+        """Whether a test is missing while its function has a case with a new name."""
+        missing = self.report.tests.keys() - report.tests.keys()
+        return not set(map(_function, missing)).isdisjoint(map(_function, report.tests.keys() - self.marks.keys()))
 
     def learn(self, report: Report) -> None:
         if self.report.tests and not any(mark.fails for mark in self.report.uncollected.values()):
@@ -53,7 +58,7 @@ def judge(report: Report, baseline: Baseline, is_protected: Callable[[str], bool
     for name in baseline.report.tests:
         if name in marks or before[name].outcome == "skipped":
             continue
-        if name in baseline.unsteady and stand_ins[_function(name)]:
+        if name in (baseline.unsteady or ()) and stand_ins[_function(name)]:
             stand_ins[_function(name)] -= 1
         else:
             marks[name] = Mark("failed", _MISSING, ran=False)

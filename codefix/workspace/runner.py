@@ -64,7 +64,7 @@ class Runner:
         self._sandbox.close()
 
     def run(self, command: str, only: set[str] | None = None) -> Report:
-        """With `only`, pytest collects every test and runs just those."""
+        """With `only`, pytest collects those tests' files and runs just them. If it is empty, all are collected."""
         report = self._run(command, only)
         if not report.began and f'Error importing plugin "{_PLUGIN}"' in report.log and not self._files.edits:
             self._without_reports.add(command)  # Something on the way to pytest replaced PYTHONPATH.

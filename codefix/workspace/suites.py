@@ -98,7 +98,7 @@ class Suites:
             again = self._run(command, "recheck", only=failing)
             self._tell(again, "recheck", again.tests)
             if all(again.tests.get(name, PASSED).fails for name in failing):
-                return Baseline(report, marks, unsteady=report.collected - again.collected)
+                return Baseline(report, marks)
         # A test that passes alone may be flaky, or be spoilt by another. Only a whole run tells.
         again = self._run(command, "recheck")
         self._tell(again, "recheck", marks_of(again))
@@ -111,6 +111,8 @@ class Suites:
         baseline = self.baselines[command]
         for _ in range(_RUNS_FOR_A_FLAKY_TEST):
             report = self._run(command, purpose)
+            if baseline.unsteady is None and baseline.has_renamed_tests(report):
+                baseline.unsteady = self._unsteady(baseline)
             marks = judge(report, baseline, self._protection.covers)
             baseline.learn(report)
             self._tell(report, purpose, marks)
@@ -119,6 +121,15 @@ class Suites:
                 break
             purpose = "recheck"
         return report, marks
+
+    def _unsteady(self, baseline: Baseline) -> set[str]:
+        """Only the user's own code can show that a name changes by itself, so its tests are collected once more."""
+        edits, self._files.edits = self._files.edits, {}
+        try:
+            again = self._runner.run(baseline.report.command, only=set())
+        finally:
+            self._files.edits = edits
+        return baseline.report.collected - again.collected if again.finished else set()
 
     def _run(self, command: str, purpose: SuitePurpose, only: set[str] | None = None) -> Report:
         self._emit(SuiteStarted(command=command, purpose=purpose))

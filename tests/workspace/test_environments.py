@@ -4,6 +4,7 @@ import base64
 import os
 import py_compile
 import shutil
+import subprocess
 import sys
 import time
 
@@ -214,3 +215,34 @@ def test_a_node_project_uses_its_node_modules_where_they_are(project):
         ["calc.js"],
         ["calc.js", "calc.test.js", "package.json"],
     )
+
+
+def test_the_users_compiled_tests_are_used_unless_nothing_checks_them(project, confined):
+    write(project, CALC)
+    time.sleep(0.05)  # File times are coarse.
+    subprocess.run([os.environ["VIRTUAL_ENV"] + "/bin/python", "-E", "-m", "pytest"], cwd=project, capture_output=True)
+    py_compile.compile(project / "calc.py", invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    command = "ls tests/__pycache__/test_calc.* && ! ls __pycache__/calc.*"
+    assert repair(project, Script(), test_commands=[command]).status == "passed"
+
+
+def test_the_recheck_loads_only_files_with_failures_and_a_name_may_still_change_by_itself(project):
+    by_chance = (
+        "import os, pytest\nprint('loading', 'test_chance')\n"
+        "@pytest.mark.parametrize('name', [os.urandom(4).hex()])\ndef test_named_by_chance(name): ...\n"
+    )
+    script, events = Script(call("grep", pattern="loading test_chance", include=".codefix/logs/*"), FIX, SUBMIT), []
+    write(project, CALC | {"tests/test_chance.py": by_chance})
+    result = repair(project, script, events=events, test_commands=["python -m pytest -s"])
+    assert runs(events) == ["baseline", "recheck", "verification"]
+    assert "run-1.log" in script.outputs[0] and "run-2.log" not in script.outputs[0]
+    assert (result.status, result.evidence.strength, len(result.tests)) == ("passed", "strong", 3)
+
+
+def test_a_case_that_the_change_renames_has_vanished(project):
+    files = {
+        "m.py": "NAMES = ['a', 'B']\n",
+        "test_m.py": "import pytest, m\n@pytest.mark.parametrize('u', m.NAMES)\ndef test_a(u): assert u.islower()\n",
+    }
+    result = repair(write(project, files), Script(edit("m.py", "'B'", "'c'"), SUBMIT))
+    assert result.status != "passed" and "test_a[B]" in result.reason

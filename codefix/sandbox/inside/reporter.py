@@ -42,6 +42,11 @@ class Reporter:
         self._is_worker = hasattr(config, "workerinput")  # pytest-xdist hands its reports to the first process.
         self._events, self._stack = (os.open(_PLAN[name], os.O_WRONLY | os.O_APPEND) for name in ("events", "stack"))
         self._files: dict[str, str] = {}
+        self._wanted: set[str] | None = None
+        if _PLAN["only"]:
+            with open(_PLAN["only"], encoding="utf-8") as file:
+                self._wanted = set(json.load(file))
+        self._wanted_files = {name.partition("::")[0] for name in self._wanted or ()}
         self._watch_for_a_hang()
 
     def _send(self, event: str, **fields: Any) -> None:
@@ -76,16 +81,23 @@ class Reporter:
         os.environ.pop("CODEFIX_REPORT", None)
         os.environ.pop("PYTEST_PLUGINS", None)
 
+    if hasattr(pytest, "version_tuple"):  # Before pytest 7, this hook had other arguments.
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
+            """Collecting a large suite can take far longer than running its few failures."""
+            if not self._wanted_files or collection_path.name == "__init__.py" or not collection_path.is_file():
+                return None
+            return self._own(collection_path) not in self._wanted_files or None
+
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
             self._announce("uncollected", name=self._name(report.nodeid), **_outcome(report))
 
     def pytest_collection_finish(self, session: Any) -> None:
         self._send("collected", names=[self._name(item.nodeid) for item in session.items])
-        if _PLAN["only"]:
-            with open(_PLAN["only"], encoding="utf-8") as file:
-                wanted = set(json.load(file))
-            session.items[:] = [item for item in session.items if self._name(item.nodeid) in wanted]
+        if self._wanted is not None:
+            session.items[:] = [item for item in session.items if self._name(item.nodeid) in self._wanted]
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self._announce("started", name=self._name(nodeid))
