@@ -34,7 +34,8 @@ def _repair(state: Session, runtime: Runtime[RepairServices]) -> Update:
     try:
         update = _guided(session, services) if services.asker.small else next_calls(session, services)
     except Halt as halt:
-        update = {**calling(state, [call("give_up", reason=f"{halt}.")]), "halted": True}
+        # Every caller knows give_up. The extra argument, which no model can pass, says that it is not the model's.
+        update = {**calling(state, [call("give_up", reason=f"{halt}.", halted=True)]), "halted": True}
     return {**update, "steps": state["steps"] + 1}
 
 

@@ -11,7 +11,7 @@ from codefix import workspace
 from codefix.agents.asking import Asker
 from codefix.agents.repairer import RepairServices
 from codefix.errors import CodeFixError
-from codefix.events import Emit, Event, ModelReady, Notice, SuiteRan, ToolCalled
+from codefix.events import Emit, Event, ModelReady, Notice, ToolCalled
 from codefix.jobs import RepairJob
 from codefix.results import Result, Usage
 from codefix.runs.execution import BaseExecution, Parts
@@ -69,6 +69,7 @@ class RepairExecution(BaseExecution):
                 cancel=self._cancel,
                 redact=self._parts.redact,
                 memory=memory,
+                save_log=self._save_log,
             )
         except CodeFixError as error:
             self._repaired = error.result
@@ -76,13 +77,13 @@ class RepairExecution(BaseExecution):
         self._store.keep(self._id, "changes", [change.model_dump() for change in self._repaired.changes])
 
     def _record(self, event: Event) -> None:
-        """Failures also go to the log that `show --grep` searches."""
         if isinstance(event, ToolCalled):
             self._attempt = event.attempt
-        elif isinstance(event, SuiteRan) and event.purpose != "recheck":
-            failures = "".join(f"{test.name}\n{test.detail}\n" for test in event.failures)
-            self._store.save_log(self._id, self._attempt, failures)
         self._emit(event)
+
+    def _save_log(self, log: str) -> None:
+        """For `show --grep`."""
+        self._store.save_log(self._id, self._attempt, log)
 
     def _sessions(self, saver: BaseCheckpointSaver[Any]) -> Sessions:
         job = self._repair_job

@@ -14,7 +14,7 @@ from codefix.workspace.diffs import patch
 from codefix.workspace.files import Refused, digest
 from codefix.workspace.history import History
 from codefix.workspace.opening import Workspace, disk_error, opened
-from codefix.workspace.records import Memory, Progress, Repaired, RepairOptions
+from codefix.workspace.records import LaterTest, Memory, Progress, Repaired, RepairOptions
 from codefix.workspace.suites import Standing
 from codefix.workspace.toolbox import Toolbox
 from codefix.workspace.verdict import verdict
@@ -35,9 +35,10 @@ def repair_project(
     cancel: threading.Event | None = None,
     redact: Callable[[str], str] = str,
     memory: Memory | None = None,
+    save_log: Callable[[str], None] = lambda log: None,
 ) -> Repaired:
     cancel = cancel or threading.Event()
-    with opened(options, emit, cancel, redact) as workspace:
+    with opened(options, emit, cancel, redact, save_log) as workspace:
         driver = _Driver(workspace, emit, cancel, memory)
         try:
             driver.repair(sessions)
@@ -141,7 +142,9 @@ class _Driver:
             arguments = arguments_of(call)
             if call.name == "give_up":
                 answered("The repair ends here.")
-                self._give_up(f"The model gave up: {_sentence(str(arguments.get('reason', 'it gave no reason')))}")
+                reason = _sentence(str(arguments.get("reason", "it gave no reason")))
+                is_halted = call.arguments.get("halted") is True
+                self._give_up(reason[0].upper() + reason[1:] if is_halted else f"The model gave up: {reason}")
             if call.name == "submit_fix":
                 standing = self._verified()
                 output = answered(self._told(standing, submitted=True))
@@ -234,6 +237,16 @@ class _Driver:
         if self._memory:
             self._progress.calls = self._toolbox.applied
             self._progress.originals = self._originals(self._files.edits.keys() | self._best.edits.keys())
+            self._progress.later_tests = [
+                LaterTest(
+                    command=command,
+                    function=self._clean(function),
+                    cases=sorted(map(self._clean, cases)),
+                    source=self._source_of(function),
+                )
+                for command, baseline in self._suites.baselines.items()
+                for function, cases in baseline.later.items()
+            ]
             self._memory.save(self._progress.model_dump(mode="json"))
 
     def _resume(self) -> None:
@@ -243,6 +256,10 @@ class _Driver:
         progress = Progress.model_validate(saved)
         best_calls, later_calls = progress.calls[: progress.best], progress.calls[progress.best :]
         is_intact = self._originals(set(progress.originals)) == progress.originals and self._toolbox.replay(best_calls)
+        for test in progress.later_tests if is_intact else ():
+            # The user may have removed it meanwhile.
+            if test.command in self._suites.baselines and test.source == self._source_of(test.function):
+                self._suites.baselines[test.command].expect(test.cases, {test.function})
         if is_intact and self._files.edits:
             self._test("verification")
         self._progress = progress
@@ -256,6 +273,9 @@ class _Driver:
 
     def _originals(self, paths: set[str]) -> dict[str, str | None]:
         return {path: digest(self._files.original(path)) for path in paths}
+
+    def _source_of(self, test: str) -> str | None:
+        return digest(self._files.original(test.partition("::")[0]))
 
     def _diff(self, limit: int) -> str:
         return shorten(self._clean(patch(self._files, self._files.edits, for_reading=True)), limit)

@@ -31,11 +31,14 @@ class Baseline:
         return not set(map(_function, missing)).isdisjoint(map(_function, report.tests.keys() - self.marks.keys()))
 
     def learn(self, report: Report) -> None:
+        self.expect(report.tests, {_function(name) for name, mark in report.tests.items() if mark.fails})
+
+    def expect(self, names: Iterable[str], functions: set[str]) -> None:
+        """From now on, those of the functions that are new must keep their cases among these names."""
         if self.report.tests and not any(mark.fails for mark in self.report.uncollected.values()):
             return
-        failing = {_function(name) for name, mark in report.tests.items() if mark.fails}
-        new = failing - self.later.keys() - set(map(_function, self.report.tests))
-        for name in report.tests:
+        new = functions - self.later.keys() - set(map(_function, self.report.tests))
+        for name in names:
             if _function(name) in new:
                 self.later.setdefault(_function(name), set()).add(name)
 

@@ -77,7 +77,11 @@ class Workspace:
 
 @contextlib.contextmanager
 def opened(
-    options: RepairOptions, emit: Emit, cancel: threading.Event, redact: Callable[[str], str]
+    options: RepairOptions,
+    emit: Emit,
+    cancel: threading.Event,
+    redact: Callable[[str], str],
+    save_log: Callable[[str], None] = lambda log: None,
 ) -> Iterator[Workspace]:
     scrub, commands = Scrubber(redact), options.test_commands or [DEFAULT_COMMAND]
     with contextlib.ExitStack() as stack:
@@ -94,7 +98,8 @@ def opened(
             emit(SandboxReady(isolation=isolation, advice=runner.environment.advice))
             _tell_of_the_copy(snapshot, tools, commands, emit)
             protection = Protection(snapshot.files, commands, tools.libraries)
-            suites = Suites(commands, files, runner, protection, Faults(files, tools, isolation == "confined"), emit)
+            faults = Faults(files, tools, isolation == "confined")
+            suites = Suites(commands, files, runner, protection, faults, emit, lambda log: save_log(scrub(log)))
         except OSError as error:
             raise disk_error(error) from error
         _tell_of_the_baseline(suites, emit)

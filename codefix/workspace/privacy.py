@@ -32,6 +32,18 @@ _TOKEN = re.compile(
     re.ASCII,
 )
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|salt|dsn", re.I)
+# The three below are for a name in lower case, with an underscore between its words.
+_IS_THE_SECRET = re.compile(
+    r".*(?<!sort_)(?<!primary_)(?<!foreign_)(?<!partition_)(?<!routing_)(?<!cache_)"
+    r"(key|token|secret|pass(word|wd|phrase|code)?|pwd|auth|authorization|credential|salt|dsn)s?(_?\d+)?"
+)
+_HAS_A_PASSWORD = re.compile(r"secret|pass(word|wd|phrase|code)|(pass|pwd|salt|credential)s?_")
+_DESCRIBES = re.compile(
+    r".*_(header|name|field|param|cookie|prefix|type|scheme|method|mode|algorithm|backend|provider|class|model|store"
+    r"|file|path|dir|url|uri|endpoint|host|issuer|audience|enabled|required|length|timeout|ttl|expiry|seconds)s?"
+)
+_WORD = r"(?:[a-z]{1,15}|[A-Z]{1,15}|[A-Z][a-z]{1,15}(?:[A-Z][a-z]{3,15}){0,2})"
+_WORDS = re.compile(rf"(?:https?://|\.?/)?{_WORD}(?:[-_./]{_WORD})*/?")
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=-]{12,}|\w+://[^/\s]*:[^/\s]+@.*")
 _NAMED_VALUES = (
     re.compile(r"""(?<![\w-])([\w-]+)["']?:[ \t]+["']?([^\s"',]+)"""),  # YAML
@@ -63,6 +75,18 @@ def is_key(path: str, content: bytes) -> bool:
     return b"PRIVATE KEY" in content and bool(_KEY_BLOCK.search(content.decode("latin-1")))
 
 
+def _is_ordinary(name: str, value: str) -> bool:
+    """Whether the project's code may well hold this value for another reason, though its name speaks of secrets."""
+    if len(value) < 6 or (value.isalpha() and value.islower() and len(value) < 12):  # Such as "postgres".
+        return True
+    name = re.sub(r"[-.]|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    if _IS_THE_SECRET.fullmatch(name):
+        return False
+    if _DESCRIBES.fullmatch(name):
+        return value.isdigit() or bool(_WORDS.fullmatch(value))
+    return not _HAS_A_PASSWORD.search(name) and bool(_WORDS.fullmatch(value))
+
+
 class Scrubber:
     """Replaces what it has learnt from private files, and whatever has the form of a key. Line numbers stay."""
 
@@ -78,9 +102,7 @@ class Scrubber:
         passwords = [password for pattern in _PASSWORDS for password in pattern.findall(text)]
         pairs += [("password", form) for password in passwords for form in (password, unquote(password))]
         for name, value in pairs:
-            # A password such as "postgres" is also an ordinary word of the project's code.
-            is_plain_word = value.isalpha() and value.islower() and len(value) < 12
-            if _LOOKS_RANDOM.fullmatch(value) or (_SECRET_NAME.search(name) and len(value) >= 6 and not is_plain_word):
+            if _LOOKS_RANDOM.fullmatch(value) or (_SECRET_NAME.search(name) and not _is_ordinary(name, value)):
                 found |= {line: "[secret]" for line in value.splitlines() if len(line) >= 6}
             elif _SECRET_NAME.search(name):
                 found[f"{name}={value}"] = f"{name}=[secret]"

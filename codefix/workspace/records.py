@@ -30,6 +30,16 @@ class Memory(Protocol):
     def save(self, value: JsonValue) -> None: ...
 
 
+class LaterTest(Record):
+    """A test function that the baseline could not load, and that failed in a later run."""
+
+    command: str
+    function: str
+    cases: list[str]
+    #: The SHA-256 of its file.
+    source: str | None
+
+
 class Progress(BaseModel):
     """What `Memory` keeps. It has the model's edits, and none of the project's text that the model was not shown."""
 
@@ -46,6 +56,7 @@ class Progress(BaseModel):
     explanation: str = ""
     #: The SHA-256 that each changed file had.
     originals: dict[str, str | None] = {}
+    later_tests: list[LaterTest] = []
 
 
 class Change(Record):

@@ -1,7 +1,7 @@
 """Runs all of a project's suites: first for the baseline, then to judge each state of the files against it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -54,9 +54,16 @@ class Standing:
 
 class Suites:
     def __init__(
-        self, commands: Sequence[str], files: Files, runner: Runner, protection: Protection, faults: Faults, emit: Emit
+        self,
+        commands: Sequence[str],
+        files: Files,
+        runner: Runner,
+        protection: Protection,
+        faults: Faults,
+        emit: Emit,
+        save_log: Callable[[str], None],
     ) -> None:
-        self.commands = commands
+        self.commands, self._save_log = commands, save_log
         self._files, self._runner, self._protection, self._faults, self._emit = files, runner, protection, faults, emit
         self.baselines = {command: self._baseline(command) for command in commands}
         self.start = self._standing([(each.report, each.marks) for each in self.baselines.values()])
@@ -138,6 +145,7 @@ class Suites:
     def _tell(self, report: Report, purpose: SuitePurpose, marks: dict[str, Mark]) -> None:
         failing = sorted((name for name, mark in marks.items() if mark.fails), key=lambda name: not marks[name].ran)
         skipped = sum(mark.outcome == "skipped" for mark in marks.values())
+        self._save_log("\n".join([report.log, *(f"{name}\n{marks[name].detail}" for name in failing)]))
         self._emit(
             SuiteRan(
                 command=report.command,

@@ -11,6 +11,7 @@ from codefix.cli.main import run
 from tests.model_server import KEY, FreePlan, HttpError, Silence, call
 from tests.repair.support import BY_NAME, EDIT, PRICES, READ, SUBMIT, UNDO, WRONG_EDIT, is_mended, shop
 from tests.scripts import COMMAND, wait_for
+from tests.workspace.support import write
 
 
 def test_the_command_prints_a_diff_that_git_applies_after_a_failed_attempt(serve, tmp_path, capfd):
@@ -30,7 +31,28 @@ def test_the_command_prints_a_diff_that_git_applies_after_a_failed_attempt(serve
     (stored,) = api.Workbench().runs()
     assert (stored.job.job, stored.result.usage.calls, list(stored.result.files)) == ("repair", 3, [PRICES])
     assert run(["show", stored.id]) == 0 and capfd.readouterr().out == diff
-    assert [attempt for attempt, *_ in api.Workbench().search_log(stored.id, "200.0 == 90")] == [1]
+    assert {attempt for attempt, *_ in api.Workbench().search_log(stored.id, "200.0 == 90")} == {1}
+
+
+def test_show_searches_all_that_a_repairs_tests_printed_and_no_secret(serve, tmp_path, capfd):
+    serve(repair=[call("give_up", reason="Stale")])
+    tests = "import pytest\n@pytest.mark.parametrize('n', range(15))\ndef test_a(n): assert n < 0, f'row {n}'\n"
+    tests += "def test_b(): print('said by', 'a passing test:', 'made-Up7')\n"
+    project = write(tmp_path / "project", {"test_it.py": tests, ".env": "PASSWORD=made-Up7"})
+    result = codefix.repair(project, test="python -m pytest -s --tb=no -rN")
+    assert result.reason.startswith("The model gave up: Stale.")
+    for text, line in (("row 9", "row 9"), ("said by a", "said by a passing test: [secret]")):
+        assert run(["show", result.id, "--grep", text]) == 0 and line in capfd.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("reply", "budget", "reason"),
+    [(READ, 2000, "The token budget of 2,000 is spent."), ("Hm.", 50_000, "The model made no usable tool call")],
+)
+def test_an_ending_that_the_model_did_not_choose_is_not_called_giving_up(serve, tmp_path, reply, budget, reason):
+    serve(repair=[reply])
+    result = codefix.repair(shop(tmp_path), token_budget=budget)
+    assert result.status == "failed" and result.reason.startswith(reason)
 
 
 def test_a_green_suite_needs_no_model_or_key(tmp_path):

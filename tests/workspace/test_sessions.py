@@ -172,6 +172,19 @@ def test_a_stopped_run_goes_on_from_its_last_answer(project):
     assert (result.status, result.attempts, len(script.starts)) == ("passed", 1, 1)
 
 
+@pytest.mark.parametrize(("by_the_user", "status"), [(False, "partial"), (True, "passed")])
+def test_a_test_first_seen_after_the_baseline_is_remembered_on_resume(project, by_the_user, status):
+    tests = "import pytest, m\n@pytest.mark.parametrize('u', m.NAMES)\ndef test_a(u): assert u.islower()\n"
+    write(project, {"m.py": "import jsn\nNAMES = ['B', 'C']\n", "test_m.py": tests})
+    memory, drop = Memory(), edit("m.py", "'B', 'C'", "'a'")
+    script = Script(edit("m.py", "jsn", "json"), SUBMIT, drop, RUN, ProviderError("Down."), SUBMIT)
+    with pytest.raises(ProviderError):
+        repair(project, script, memory=memory)
+    if by_the_user:
+        write(project, {"test_m.py": tests.replace("m.NAMES", "['a']")})
+    assert repair(project, script, memory=memory).status == status
+
+
 def test_edits_are_not_replayed_over_the_users_newer_text(project):
     memory = Memory()
     script = Script(call("write_file", path="value.txt", content="right\n"), ProviderError("Down."), SUBMIT)

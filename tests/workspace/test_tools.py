@@ -211,6 +211,35 @@ def test_a_password_is_learnt_from_each_form(content):
     assert scrub("app has made-Up7") == "app has [secret]"
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *("AUTH_HEADER=Authorization", "API_KEY_HEADER=X-Api-Key", "TOKEN_TYPE=Bearer", "AUTHOR=Jonathan"),
+        *("AUTH_BACKEND=django.contrib.auth", "SECRET_KEY_FILE=/run/secrets/key", "SORT_KEY=created_at"),
+        *("TOKEN_URL=https://example.com/token", "passwordField=Password", "TOKEN_TTL=360000", "AUTH_REALM=Restricted"),
+    ],
+)
+def test_a_setting_about_secrets_blanks_nothing_in_the_code(setting):
+    scrub, code = Scrubber(str), f"value = {setting.partition('=')[2]!r}"
+    scrub.learn(setting.encode())
+    assert scrub(code) == code
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        *("DB_PASSWORD=Sunshine", "PGPASSWORD=Sunshine", "PASSWORD_PROD=Sunshine", "DB_PASS_ADMIN=Sunshine"),
+        *("REDIS_AUTH=Sunshine", "apiKey=my_made_up_key", "API_KEY_2=Sunshine", "TOKEN_ADMIN=123456"),
+        *("AUTH_HEADER=Bearer sunshine", "KEY_PROD=qXzvRTkLmWpa", "TOKEN_CI=qwhzkvnrtplmxsdfgb"),
+        *("AUTH_URL=https://example.com/hook/x9Tq2", "SECRET_KEY_BASE=made_up_words"),
+    ],
+)
+def test_a_secret_is_blanked_though_it_reads_like_words(setting):
+    scrub = Scrubber(str)
+    scrub.learn(setting.encode())
+    assert scrub(f"value = {setting.partition('=')[2]!r}") == "value = '[secret]'"
+
+
 def test_a_path_has_a_limit(use):
     assert "at most 100 folders" in use("write_file", path="d/" * 2100 + "x.py", content="x = 1\n")
 
