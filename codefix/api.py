@@ -4,12 +4,13 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from codefix import intake
 from codefix.agents.checker import check_code
 from codefix.errors import Cancelled, InputError, SetupError
 from codefix.fix_intake import Source, case_rows, fix_job, table_rows, uploaded_rows
-from codefix.intake import PathLike, read_attachments
+from codefix.intake import PathLike, read_attachments, take_python
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_FIX_TIMEOUT,
@@ -22,9 +23,13 @@ from codefix.jobs import (
 from codefix.languages import choose
 from codefix.repair_intake import repair_job
 from codefix.results import Result
+from codefix.runs.store import open_database
 from codefix.settings import load_settings
 from codefix.text import plain, read_text
 from codefix.workbench import Workbench, fix_unstored, hold_sessions, new_run_id
+
+if TYPE_CHECKING:
+    from codefix.team.deployment import Team
 
 __all__ = [
     "SAMPLE_LINES",
@@ -37,10 +42,12 @@ __all__ = [
     "fix_unstored",
     "hold_sessions",
     "new_run_id",
+    "open_team",
     "read_attachments",
     "repair",
     "repair_job",
     "table_rows",
+    "take_python",
     "task_from",
     "uploaded_rows",
     "write",
@@ -167,6 +174,17 @@ def repair(
     )
     with closing(Workbench()) as workbench:
         return _result_of(workbench, workbench.start_repair(job))
+
+
+def open_team(model: str | None = None) -> "Team | None":
+    """The shared deployment, if CODEFIX_DATABASE_URL names one."""
+    settings = load_settings()
+    if settings.database_url is None:
+        return None
+    database = open_database(settings)
+    from codefix.team.deployment import Team
+
+    return Team(database, settings, model)
 
 
 def _result_of(workbench: Workbench, run_id: str) -> Result:

@@ -9,7 +9,7 @@ from codefix.errors import CodeFixError
 from codefix.languages import problems
 from codefix.models import diagnose_model, resolve_model
 from codefix.results import Isolation, Record
-from codefix.runs.store import Store
+from codefix.runs.store import Store, open_database
 from codefix.sandbox import NodeSandbox, Sandbox
 from codefix.settings import Settings, load_settings
 
@@ -53,8 +53,10 @@ def _finding(name: str, look: Callable[[], tuple[bool, str]]) -> Finding:
 
 
 def _store(settings: Settings) -> tuple[bool, str]:
-    with closing(Store(settings.home)) as store:
+    with closing(Store(open_database(settings))) as store:
         store.runs(1)
+        if settings.database_url:
+            return True, f"Postgres {store.database.read('SHOW server_version')[0][0]}, for a team."
     free = shutil.disk_usage(settings.home).free
     if free < 10**7:
         return False, f"The disk that holds {settings.home} is full. Free some space, or set CODEFIX_HOME."

@@ -17,6 +17,22 @@ class InputError(CodeFixError):
     exit_code = 2
 
 
+class UnknownRun(InputError):
+    """There is no such run, or it is another person's."""
+
+
+class RunGoing(InputError):
+    """This cannot be done while the run goes on."""
+
+
+class QueueFull(CodeFixError):
+    """This person has as many queued runs as they may."""
+
+
+class TokensSpent(CodeFixError):
+    """This person has used their tokens for the day."""
+
+
 class ProviderError(CodeFixError):
     """The model cannot be reached, or refuses."""
 

@@ -26,6 +26,8 @@ MAX_CASE_CHARACTERS = 20_000
 MAX_ATTACHED_BYTES = 20_000_000
 #: How many first lines of an attached file the model sees.
 SAMPLE_LINES = 5
+#: Owns the runs of one machine, and on a team those started with CODEFIX_TOKEN or from the command line.
+OPERATOR = "operator"
 
 
 class BaseJob(Record):
@@ -95,8 +97,8 @@ class RepairJob(BaseJob):
 FileJob = WriteJob | FixJob
 Job = Annotated[WriteJob | FixJob | RepairJob, Field(discriminator="job")]
 
-#: `review` waits for the user; `interrupted` lost its process. Both can go on.
-RunState = Literal["running", "review", "interrupted", "finished"]
+#: `queued` waits for a worker and `review` for the user; `interrupted` lost its process.
+RunState = Literal["queued", "running", "review", "interrupted", "finished"]
 
 
 class Run(Record):
@@ -108,6 +110,7 @@ class Run(Record):
     job: Job
     state: RunState
     result: Result | None = None
+    owner: str = OPERATOR
 
     @property
     def status(self) -> str:

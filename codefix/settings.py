@@ -1,9 +1,13 @@
 """Settings from the environment and `.env`. Keys stay in this object: they are never copied into `os.environ`."""
 
 import io
+import math
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import unquote
 
 from dotenv.parser import parse_stream
 from platformdirs import user_data_path
@@ -14,7 +18,13 @@ from codefix.text import read_text
 #: Local servers take placeholders such as "ollama" for a key. Those are ordinary words, and are not redacted.
 SHORTEST_SECRET = 12
 
+DEFAULT_MAX_QUEUED = 100
+DEFAULT_DAILY_TOKENS = 2_000_000
+#: Begins the token of a person on a team. Only its digest is kept, so it is redacted by its look.
+TOKEN_PREFIX = "cfx1_"
+
 _SWITCH = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_PERSONAL_TOKEN = re.compile(rf"{TOKEN_PREFIX}[\w-]{{43}}", re.ASCII)
 _OUR_PREFIXES = ("CODEFIX_", "GROQ_", "OPENAI_", "OLLAMA_")
 
 
@@ -29,13 +39,19 @@ class Settings:
     ollama_host: str | None = None
     require_confinement: bool = False
     token: str | None = field(default=None, repr=False)
+    database_url: str | None = field(default=None, repr=False)
+    retention_days: float | None = None
+    #: For each person of a team who has no limit of their own.
+    max_queued: int = DEFAULT_MAX_QUEUED
+    daily_tokens: int = DEFAULT_DAILY_TOKENS
 
     def redact(self, text: str) -> str:
         """The text without any configured key."""
-        for key in (self.groq_api_key, self.openai_api_key, self.token):
+        passwords = re.findall(r"(?://[^:/@]*:|password=)([^@&]+)", self.database_url or "")
+        for key in (self.groq_api_key, self.openai_api_key, self.token, *passwords, *map(unquote, passwords)):
             if key and len(key) >= SHORTEST_SECRET:
                 text = text.replace(key, "[key]")
-        return text
+        return _PERSONAL_TOKEN.sub("[key]", text)
 
 
 def load_settings() -> Settings:
@@ -51,6 +67,17 @@ def load_settings() -> Settings:
             raise InputError(f"{name} holds a character that no key has, such as a curly quote. Paste the key again.")
         return key
 
+    def get_limit(name: str, default: int) -> int:
+        text = get(name) or str(default)
+        if not re.fullmatch(r"[0-9]{1,15}", digits := text.replace("_", "").replace(",", "")):
+            raise InputError(f"{name} is {text!r}. Set it to a whole number, such as {default}.")
+        return int(digits)
+
+    database_url = get("CODEFIX_DATABASE_URL")
+    if database_url and not database_url.startswith(("postgresql://", "postgres://")):
+        raise InputError(
+            "CODEFIX_DATABASE_URL is not a Postgres address. Write it like postgresql://USER@HOST/DATABASE."
+        )
     required = (get("CODEFIX_REQUIRE_CONFINEMENT") or "0").lower()
     if required not in _SWITCH:
         raise InputError(f"CODEFIX_REQUIRE_CONFINEMENT is {required!r}. Set it to 1 or 0.")
@@ -63,8 +90,23 @@ def load_settings() -> Settings:
         openai_api_key=get_key("OPENAI_API_KEY"),
         openai_base_url=get("OPENAI_BASE_URL"),
         ollama_host=get("OLLAMA_HOST"),
-        require_confinement=_SWITCH[required],
+        require_confinement=_SWITCH[required] or database_url is not None,
         token=get_key("CODEFIX_TOKEN"),
+        database_url=database_url,
+        retention_days=_read_days(get("CODEFIX_RETENTION_DAYS")),
+        max_queued=get_limit("CODEFIX_MAX_QUEUED", DEFAULT_MAX_QUEUED),
+        daily_tokens=get_limit("CODEFIX_DAILY_TOKENS", DEFAULT_DAILY_TOKENS),
+    )
+
+
+def _read_days(text: str | None) -> float | None:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        if 0 < (days := float(text)) < math.inf:
+            return days
+    raise InputError(
+        f"CODEFIX_RETENTION_DAYS is {text!r}. Set it to a number above 0, or leave it out to keep all runs."
     )
 
 

@@ -1,5 +1,6 @@
 """What passes between a repair session, which holds the model, and its caller, which holds the project."""
 
+import threading
 from typing import Protocol
 
 from pydantic import JsonValue
@@ -47,3 +48,13 @@ class Sessions(Protocol):
 
     def go_on(self, session_id: str, results: list[ToolResult]) -> Turn:
         """Raises `SessionGone`. The same results again get the same turn."""
+
+
+class ServedSessions(Protocol):
+    """What a server holds for its callers. `cancel` is set when one hangs up."""
+
+    def start(
+        self, file_tree: list[str], test_output: str, previous_session_id: str | None, cancel: threading.Event
+    ) -> ServedTurn: ...
+
+    def go_on(self, session_id: str, results: list[ToolResult], cancel: threading.Event) -> ServedTurn: ...

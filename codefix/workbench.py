@@ -10,11 +10,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-
 from codefix import intake
 from codefix.errors import CodeFixError, InputError
-from codefix.events import Emit, Event, Finished
+from codefix.events import Emit, Event
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
     DEFAULT_REPAIR_TOKEN_BUDGET,
@@ -32,8 +30,9 @@ from codefix.languages import choose, language_of
 from codefix.models import open_model, resolve_model
 from codefix.models.base import Model
 from codefix.results import Result
+from codefix.runs.database import Claim
 from codefix.runs.delivery import apply_repair, check_folder
-from codefix.runs.store import Store, StoredJournal
+from codefix.runs.store import Store, open_database
 from codefix.sandbox import Sandbox
 from codefix.settings import Settings, load_settings
 
@@ -67,7 +66,7 @@ def fix_unstored(job: FixJob, cancel: threading.Event, model_opener: ModelOpener
     """Runs in the caller's thread, and leaves nothing of the job behind."""
     from codefix.runs.execution import execute_unstored
 
-    return execute_unstored(new_run_id(), job, _parts(load_settings(), model_opener), cancel)
+    return execute_unstored(new_run_id(), job, parts_for(load_settings(), model_opener), cancel)
 
 
 def hold_sessions(model: str | None) -> "HeldSessions":
@@ -79,7 +78,7 @@ def hold_sessions(model: str | None) -> "HeldSessions":
     )
 
 
-def _parts(settings: Settings, model_opener: ModelOpener) -> "Parts":
+def parts_for(settings: Settings, model_opener: ModelOpener) -> "Parts":
     from codefix.runs.execution import Parts  # LangGraph is slow to import, and only a run needs it
 
     return Parts(
@@ -105,9 +104,10 @@ class Workbench:
         listener: Emit | None = None,
         model_opener: ModelOpener = open_model,
         gate: Gate = lambda *_: nullcontext(),
+        store: Store | None = None,
     ) -> None:
         self._gate = gate
-        self._store = Store(load_settings().home)
+        self._store = store or Store(open_database(load_settings()))
         self._listener = listener
         self._open_model = model_opener
         self._live: dict[str, _Live] = {}
@@ -214,8 +214,6 @@ class Workbench:
         job = run.job.model_copy(update={"model": resolve_model(model, settings)}) if model else run.job
         claim = self._claim(run_id)
         try:
-            if self._store.run(run_id).status in ("passed", "partial", "failed"):
-                raise InputError(f"Run {run_id} has finished. See it with `codefix show {run_id}`.")
             self._store.reopen(run_id, job)
         except BaseException:
             claim.release()
@@ -237,14 +235,13 @@ class Workbench:
             self._store.request_cancel(run_id)
             return
         try:
-            if self._store.run(run_id).state != "finished":  # nobody executes it, so it is ended here
-                usage = StoredJournal(self._store, run_id).usage
-                result = Result(
-                    id=run_id, status="cancelled", reason="The run was stopped.", model=run.job.model, usage=usage
-                )
-                self._store.append(run_id, [Finished(result=result)], self._store.seconds(run_id), "finished")
+            self._store.stop(run_id)
         finally:
             claim.release()
+
+    def delete(self, run_id: str) -> None:
+        self._store.delete(run_id)
+        self._unstored.pop(run_id, None)
 
     def wait(self, run_id: str) -> Result:
         """The result of a run that this workbench executes. Ctrl-C stops the run, which then raises `Cancelled`."""
@@ -277,6 +274,8 @@ class Workbench:
     def _start(self, run_id: str, job: Job, settings: Settings) -> str:
         if not isinstance(job, RepairJob):
             open_sandbox(settings, job, {}, threading.Event()).warm()  # also refuses an interpreter that is not there
+        if settings.retention_days:
+            self._store.expire(settings.retention_days)
         if self._store.exists(run_id) or (claim := self._store.claim(run_id, wait=0)) is None:
             return run_id
         try:
@@ -287,26 +286,26 @@ class Workbench:
         self._launch(run_id, claim, settings)
         return run_id
 
-    def _claim(self, run_id: str) -> FileLock:
+    def _claim(self, run_id: str) -> Claim:
         if claim := self._store.claim(run_id):
             return claim
         raise InputError(f"Run {run_id} is still running in another process. Follow it with `codefix show {run_id}`.")
 
-    def _launch(self, run_id: str, claim: FileLock, settings: Settings) -> None:
+    def _launch(self, run_id: str, claim: Claim, settings: Settings) -> None:
         self._unstored.pop(run_id, None)
         for ended in [key for key, live in self._live.copy().items() if live.ending.done()][:-_REMEMBERED_ENDINGS]:
             self._live.pop(ended, None)
         live = self._live[run_id] = _Live()
         threading.Thread(target=self._execute, args=(run_id, claim, settings, live), daemon=True).start()
 
-    def _execute(self, run_id: str, claim: FileLock, settings: Settings, live: _Live) -> None:
+    def _execute(self, run_id: str, claim: Claim, settings: Settings, live: _Live) -> None:
         try:
             try:
                 with self._gate(run_id, live.cancel):
                     from codefix.runs.runner import Runner
 
-                    parts = _parts(settings, self._open_model)
-                    result = Runner(self._store, run_id, parts, live.cancel, self._listener).execute()
+                    parts = parts_for(settings, self._open_model)
+                    result = Runner(self._store.leased(run_id), run_id, parts, live.cancel, self._listener).execute()
             except CodeFixError as error:
                 self._unstored[run_id] = error.result or Result(id=run_id, status="error", reason=str(error))
                 raise

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests import postgres
 from tests.model_server import ModelServer
 
 IN_CI = bool(os.environ.get("CI"))
@@ -11,11 +12,13 @@ WANTS_LIVE = bool(os.environ.get("CODEFIX_TEST_LIVE"))
 
 
 def pytest_runtest_setup(item):
-    """CI may skip nothing: there a missing browser or model makes the test fail."""
+    """CI may skip nothing: there a missing browser, database or model makes the test fail."""
     if IN_CI:
         return
     if item.get_closest_marker("browser") and not shutil.which("chromium"):
         pytest.skip("Chromium is not on PATH")
+    if item.get_closest_marker("postgres") and (missing := postgres.missing()):
+        pytest.skip(missing)
     if item.get_closest_marker("live_model") and not WANTS_LIVE:
         pytest.skip("downloads a 270 MB model: set CODEFIX_TEST_LIVE=1 to run it")
 
@@ -29,6 +32,27 @@ def own_settings(monkeypatch, tmp_path_factory):
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("CODEFIX_HOME", str(folder / "home"))
     monkeypatch.chdir(folder)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with postgres.Cluster() as running:
+        yield running
+
+
+@pytest.fixture
+def database_url(cluster, monkeypatch):
+    """An empty database, which this process and its children then use."""
+    url = cluster.new_database()
+    monkeypatch.setenv("CODEFIX_DATABASE_URL", url)
+    return url
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
+def either_database(request):
+    if request.param == "postgres":
+        request.getfixturevalue("database_url")
+    return request.param
 
 
 @pytest.fixture

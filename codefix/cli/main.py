@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from codefix.cli import output
+from codefix.cli import output, team
 from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
@@ -208,6 +208,10 @@ def serve(
     launch(host, port, model, python)
 
 
+app.command()(team.worker)
+app.add_typer(team.people, name="people")
+
+
 @app.command()
 def runs(limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many.")] = 20, json: Json = False) -> None:
     """List stored runs, newest first."""
@@ -253,6 +257,15 @@ def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
         return run_id
 
     return _follow(start, json)
+
+
+@app.command()
+def delete(run_id: RunId) -> None:
+    """Delete a stored run, with all that was kept for it."""
+    from codefix import api
+
+    api.Workbench().delete(run_id)
+    output.say(f"Deleted run {run_id}.")
 
 
 @app.command()

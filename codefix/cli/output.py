@@ -70,6 +70,7 @@ def show_run(run: Run, as_json: bool) -> None:
         _print_product(run.result, as_json, run.job)
         return
     reason = {
+        "queued": "The run waits for a worker.",
         "running": "The run is still going.",
         "review": "The run waits for its tests to be reviewed on the page.",
     }.get(run.state, f"The run's process ended before it did. Go on with: codefix resume {run.id}")
@@ -90,6 +91,7 @@ def list_runs(runs: list[Run], as_json: bool) -> None:
                     "job": run.job.job,
                     "status": run.status,
                     "task": run.job.task,
+                    "owner": run.owner,
                 }
                 for run, at in zip(runs, created, strict=True)
             ]

@@ -1,12 +1,13 @@
 """Groq and OpenAI-compatible servers through LangChain, under one retry layer that can be seen and cancelled."""
 
 import math
+import random
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from threading import Event as Flag
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 import httpx
 from langchain_core.language_models import BaseChatModel
@@ -34,6 +35,8 @@ PAUSES: dict[Kind, tuple[float, ...]] = {
     "rate": (2, 4, 8, 15, 30, 30, 30, 30),
 }
 LONGEST_WAIT = 120
+#: A team's runs compete for one limit, so each may lose many times before its turn comes.
+_SHARED_RATE_PAUSES = (30.0,) * 32
 #: Reasoning is hidden, but counts against the output cap.
 REASONING_TOKENS = 1024
 MIN_REPLY_TOKENS = 256
@@ -45,6 +48,14 @@ _REASONS: dict[Kind, str] = {
     "tool_call": "The model called a tool that it was not offered",
     "rate": "The provider's rate limit was reached",
 }
+
+
+class Pace(Protocol):
+    """A rate limit that one process has met, and that all then respect."""
+
+    def hold(self, model: str, seconds: float) -> None: ...
+
+    def held_for(self, model: str) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -62,15 +73,16 @@ class _Try:
         return replace(self, prompt=shorter) if shorter and len(shorter) < len(self.prompt) else None
 
 
-def open_remote(spec: str, settings: Settings) -> "RemoteModel":
-    return RemoteModel(find_endpoint(spec, settings))
+def open_remote(spec: str, settings: Settings, pace: Pace | None = None) -> "RemoteModel":
+    return RemoteModel(find_endpoint(spec, settings), pace)
 
 
 class RemoteModel:
     small = False
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, pace: Pace | None = None) -> None:
         self.name = endpoint.name
+        self._pace = pace
         self._endpoint = endpoint
         self._chat = _connect(endpoint, self._note_limit)
         self._minute_tokens = 0
@@ -85,6 +97,7 @@ class RemoteModel:
         failures: Counter[Kind] = Counter()
         spent = Usage()
         while True:
+            self._keep_pace(emit, cancel)
             outcome = self._ask(attempt, emit, cancel)
             if isinstance(outcome, Reply):
                 spent += outcome.usage
@@ -119,8 +132,14 @@ class RemoteModel:
                 self._refused |= named
                 return attempt
         pauses = PAUSES.get(failure.kind, ())
+        pace = self._pace if failure.kind == "rate" else None
+        if pace:
+            pauses += _SHARED_RATE_PAUSES
+            pace.hold(self.name, failure.retry_after or pauses[min(earlier, len(pauses) - 1)])
         if earlier >= len(pauses) or (failure.retry_after or 0) > LONGEST_WAIT:
             raise failure.as_error(self._endpoint)
+        if pace:
+            return attempt  # `_keep_pace` does the waiting
         seconds = failure.retry_after or pauses[earlier]
         emit(Waiting(seconds=seconds, reason=_REASONS[failure.kind]))
         cancel.wait(seconds)
@@ -129,6 +148,15 @@ class RemoteModel:
             fresh = replace(attempt.request, seed=attempt.request.seed + 1)
             return replace(attempt, request=replace(fresh, temperature=max(fresh.temperature, 0.5)))
         return attempt
+
+    def _keep_pace(self, emit: Emit, cancel: Flag) -> None:
+        while self._pace and (seconds := self._pace.held_for(self.name)):
+            if seconds > LONGEST_WAIT:
+                raise Failure("rate", "as it told an earlier request", retry_after=seconds).as_error(self._endpoint)
+            seconds += random.uniform(0, min(seconds / 4, 2))  # or all who wait would come back at one moment
+            emit(Waiting(seconds=round(seconds, 2), reason=_REASONS["rate"]))
+            cancel.wait(seconds)
+            background.check(cancel)
 
     def _note_limit(self, response: httpx.Response) -> None:
         if (limit := response.headers.get("x-ratelimit-limit-tokens", "")).isdecimal():

@@ -1,91 +1,77 @@
-"""The SQLite file behind the store: its format, its version, and its errors in plain words."""
+"""All that the store needs of a database. Statements mark their values with `?`, and suit SQLite and Postgres alike."""
 
-import errno
-import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
-from filelock import FileLock
+if TYPE_CHECKING:
+    from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from codefix.errors import SetupError
+T = TypeVar("T")
 
-FILE_NAME = "runs.sqlite3"
-
-# One entry for each format version, applied in order. A released entry never changes.
-MIGRATIONS = (
-    """
-    CREATE TABLE runs (
-        id TEXT PRIMARY KEY,
-        created REAL NOT NULL,
-        job TEXT NOT NULL,
-        state TEXT NOT NULL,
-        result TEXT,
-        seconds REAL NOT NULL DEFAULT 0,
-        cancel_requested INTEGER NOT NULL DEFAULT 0,
-        reviewed_tests TEXT
-    );
-    CREATE INDEX runs_by_age ON runs (created);
-    CREATE TABLE events (number INTEGER PRIMARY KEY, run_id TEXT NOT NULL, event TEXT NOT NULL);
-    CREATE INDEX events_by_run ON events (run_id, number);
-    CREATE TABLE replies (run_id TEXT NOT NULL, key TEXT NOT NULL, reply TEXT NOT NULL, PRIMARY KEY (run_id, key));
-    CREATE TABLE logs (
-        number INTEGER PRIMARY KEY,
-        run_id TEXT NOT NULL,
-        attempt INTEGER NOT NULL,
-        zipped BLOB NOT NULL
-    );
-    CREATE INDEX logs_by_run ON logs (run_id, number);
-    CREATE TABLE attachments (digest TEXT PRIMARY KEY, content BLOB NOT NULL);
-    CREATE TABLE written_files (path TEXT PRIMARY KEY, digest TEXT NOT NULL);
-    """,
-    """
-    CREATE TABLE kept (run_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (run_id, name));
-    """,
-)
+#: The version of the stored format. Each database has a migration to it.
+FORMAT = 3
 
 
-def connect(home: Path) -> sqlite3.Connection:
-    """Opens the store, and creates or upgrades it if need be."""
-    with explained(home):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        connection = sqlite3.connect(home / FILE_NAME, timeout=30, check_same_thread=False)
-        if _version(connection) < len(MIGRATIONS):
-            # Switching to WAL does not wait for other connections, so processes that start together take turns.
-            with FileLock(home / "upgrade.lock"):
-                connection.execute("PRAGMA journal_mode=WAL")
-                for version in range(_version(connection), len(MIGRATIONS)):
-                    connection.executescript(f"BEGIN; {MIGRATIONS[version]} PRAGMA user_version={version + 1}; COMMIT;")
-        if (version := _version(connection)) > len(MIGRATIONS):
-            connection.close()
-            raise SetupError(
-                f"The run store in {home} has format {version}, from a newer CodeFix. "
-                "Upgrade CodeFix, or set CODEFIX_HOME to another folder."
-            )
-        connection.execute("PRAGMA synchronous=NORMAL")
-    return connection
+class Transaction(Protocol):
+    @property
+    def connection(self) -> Any:
+        """The driver's own, for a library that writes in the same transaction."""
+
+    def rows(self, sql: str, *values: object) -> list[Any]: ...
+
+    def change(self, sql: str, *values: object) -> int:
+        """How many rows the statement touched."""
 
 
-def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+class Write(Protocol):
+    def __call__(self, work: Callable[[Transaction], T], /) -> T: ...
 
 
-@contextmanager
-def explained(home: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-        raise
-    except (sqlite3.DatabaseError, OSError) as error:
-        raise store_error(home, error) from error
+class Claim(Protocol):
+    def release(self) -> None: ...
 
 
-def store_error(home: Path, error: sqlite3.DatabaseError | OSError) -> SetupError:
-    name = getattr(error, "sqlite_errorname", "")
-    # On a full disk SQLite also fails to grow its shared-memory file, and calls that an I/O error.
-    if name in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE") or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
-        return SetupError(f"The disk that holds {home} is full. Free some space, or set CODEFIX_HOME to another disk.")
-    cause = error.strerror if isinstance(error, OSError) else error
-    return SetupError(
-        f"Cannot use the run store in {home}: {cause}. Set CODEFIX_HOME to a folder that you can write to."
-    )
+class Database(ABC):
+    """Any thread may call. A fault of the database is raised as a `SetupError`."""
+
+    #: Where the runs are, for messages.
+    place: str
+
+    @abstractmethod
+    def read(self, sql: str, *values: object) -> list[Any]: ...
+
+    @abstractmethod
+    def write(self, work: Callable[[Transaction], T], /) -> T:
+        """All or nothing. After a lost connection `work` is called again, even if its commit had gone through."""
+
+    @abstractmethod
+    def claim(self, name: str, wait: float) -> Claim | None:
+        """A lock that is freed when its process dies, or None when another keeps it for `wait` seconds."""
+
+    @abstractmethod
+    def checkpoints(self, write: Write) -> AbstractContextManager["BaseCheckpointSaver[Any]"]:
+        """LangGraph's saver. Where a claim can be lost, it writes through `write`."""
+
+    def explain(self, error: Exception) -> Exception:
+        """In plain words, if it is a fault of the database that the saver let through."""
+        return error
+
+    @abstractmethod
+    def forget_checkpoints(self, transaction: Transaction, name: str) -> None:
+        """Of every thread for which `is_thread_of` holds."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def thread_range(name: str) -> tuple[str, str]:
+    """Bounds, in byte order, of the threads that may belong to a run: "0" comes after both "-" and "/"."""
+    return name, f"{name}0"
+
+
+def is_thread_of(name: str, thread: str) -> bool:
+    """A run's own thread, one of its repair sessions, or one of its parts."""
+    return bool(re.fullmatch(rf"{re.escape(name)}(-\d+|/.*)?", thread, re.DOTALL))

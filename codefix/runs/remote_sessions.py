@@ -24,11 +24,19 @@ _PASSING = (429, 503, 504)
 
 
 class _Problem(Record):
+    code: str = ""
     message: str
 
 
 class _Error(Record):
     error: _Problem
+
+
+def _is_over_quota(answer: bytes) -> bool:
+    try:
+        return _Error.model_validate_json(answer).error.code == "quota"
+    except ValidationError:
+        return False
 
 
 class RemoteSessions:
@@ -63,7 +71,7 @@ class RemoteSessions:
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 problem = f"Cannot reach {self._url} ({self._quoted(str(error) or type(error).__name__)})"
             else:
-                if status not in _PASSING:
+                if status not in _PASSING or _is_over_quota(answer):
                     return self._read(status, answer)
                 problem = self._refusal(status, answer)
             if (seconds := next(pauses, None)) is None:
@@ -91,6 +99,8 @@ class RemoteSessions:
             raise ProviderError(
                 f"{self._url} wants {'another' if self._token else 'a'} token. Set CODEFIX_TOKEN to it."
             )
+        if _is_over_quota(answer):
+            raise ProviderError(f"{self._refusal(status, answer)}.")
         if status != 200:
             raise ProviderError(f"{self._refusal(status, answer)}. Check --server, and that server's settings.")
         try:

@@ -1,14 +1,12 @@
 """Takes one stored run as far as it can go: from its start, or from its last checkpoint."""
 
-import sqlite3
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
-from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.types import Command
 
 from codefix.agents.state import State
@@ -17,17 +15,15 @@ from codefix.events import Emit, Finished, Notice, ReviewRequested
 from codefix.graph.pipeline import build_pipeline
 from codefix.jobs import RepairJob
 from codefix.results import Result
-from codefix.runs.database import connect, store_error
 from codefix.runs.delivery import deliver
 from codefix.runs.execution import Execution, Parts
 from codefix.runs.recorder import Recorder
 from codefix.runs.repairing import RepairExecution
-from codefix.runs.sessions import forget_sessions
 from codefix.runs.store import Store, StoredJournal
 
 
 class Runner:
-    """The caller holds the store's claim on the run."""
+    """The store is one that was leased for this run."""
 
     def __init__(self, store: Store, run_id: str, parts: Parts, cancel: threading.Event, listener: Emit | None) -> None:
         self._store = store
@@ -43,8 +39,7 @@ class Runner:
 
     def execute(self) -> Result | None:
         """None while the run waits for a review. An error is stored, then raised with the result so far."""
-        with self._recorder, closing(connect(self._store.home)) as connection:
-            saver = SqliteSaver(connection, serde=JsonPlusSerializer(allowed_msgpack_modules=None))
+        with self._recorder, self._store.checkpoints(self._id) as saver:
             try:
                 if isinstance(self._execution, RepairExecution):
                     self._execution.run(saver)
@@ -56,7 +51,7 @@ class Runner:
                     self._recorder.emit(Notice(text=delivered))
                 self._recorder.emit(Finished(result=result), "finished")
             except Exception as cause:
-                known = store_error(self._store.home, cause) if isinstance(cause, sqlite3.DatabaseError) else cause
+                known = self._store.database.explain(cause)
                 advice = f"The run is kept: try `codefix resume {self._id}`."
                 error = self._execution.failure(known, self._recorder.seconds, advice)
                 with suppress(CodeFixError):  # the store itself may be the fault
@@ -64,12 +59,9 @@ class Runner:
                 if error is cause:
                     raise
                 raise error from cause
-            with suppress(sqlite3.Error):
-                saver.delete_thread(self._id)  # only a run that can go on needs its checkpoints
-                forget_sessions(self._id, saver)
             return result
 
-    def _advance(self, execution: Execution, saver: SqliteSaver) -> str | None:
+    def _advance(self, execution: Execution, saver: BaseCheckpointSaver[Any]) -> str | None:
         """Runs the graph until it ends, or until it has tests for the user to review."""
         pipeline = build_pipeline(saver)
         config: RunnableConfig = {"configurable": {"thread_id": self._id}}

@@ -27,7 +27,7 @@ from codefix.tools import ServedTurn, SessionGone, SessionsFull, ToolResult, Tur
 IDLE_SECONDS = 3600.0
 MAX_SESSIONS = 100
 #: A full server lets a session go after this long. A caller that has passed just stops, so many are idle for good.
-_SPARED_SECONDS = 60.0
+SPARED_SECONDS = 60.0
 _REMEMBERED = 500
 _PLAIN_DATA = JsonPlusSerializer(allowed_msgpack_modules=None)
 
@@ -85,13 +85,6 @@ class StoredSessions:
 
     def _open(self, session_id: str) -> Conversation:
         return Conversation(session_id, self._saver, self._services)
-
-
-def forget_sessions(run_id: str, saver: BaseCheckpointSaver[Any]) -> None:
-    number = 1
-    while saver.get_tuple({"configurable": {"thread_id": f"{run_id}-{number}"}}):
-        saver.delete_thread(f"{run_id}-{number}")
-        number += 1
 
 
 @dataclass
@@ -161,7 +154,7 @@ class HeldSessions:
     def _make_room(self) -> None:
         self._end_idle(IDLE_SECONDS)
         if len(self._held) >= MAX_SESSIONS:
-            if not (idle := self._idle(_SPARED_SECONDS)):
+            if not (idle := self._idle(SPARED_SECONDS)):
                 raise SessionsFull
             self._end(min(idle, key=lambda session_id: self._held[session_id].used))
 

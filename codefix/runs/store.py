@@ -2,28 +2,42 @@
 
 import hashlib
 import json
+import secrets
 import threading
 import time
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from sqlite3 import Connection
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from filelock import FileLock, Timeout
 from pydantic import JsonValue, TypeAdapter
 
-from codefix.errors import InputError
+from codefix.errors import Cancelled, InputError, RunGoing, SetupError, UnknownRun
 from codefix.events import Event, Finished
-from codefix.jobs import Job, Run, RunState
+from codefix.jobs import OPERATOR, Job, Run, RunState
 from codefix.models.base import Reply
 from codefix.results import Result, Usage
-from codefix.runs.database import connect, explained
+from codefix.runs.database import Claim, Database, T, Transaction
+from codefix.runs.sqlite import Sqlite
+from codefix.settings import Settings
 from codefix.text import shorten, storable
 
-_RUN_COLUMNS = "id, created, job, state, result"
+if TYPE_CHECKING:
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+
+#: Hands a run to the workers, in the transaction that creates or reopens it.
+Enqueue = Callable[[Transaction, str], None]
+
+_RUN_COLUMNS = "id, created, job, state, result, owner, ticket"
+_RUN_TABLES = ("events", "replies", "logs", "kept", "attached")
+#: A run that cannot go on.
+_SETTLED = ("passed", "partial", "failed")
+_UNUSED = "NOT EXISTS (SELECT 1 FROM attached WHERE attached.digest = attachments.digest)"
+_EXPIRED_AT_ONCE = 200
+_DAY = 86_400
 
 
 @cache
@@ -36,130 +50,300 @@ def _job_reader() -> TypeAdapter[Job]:
     return TypeAdapter(Job)
 
 
+def open_database(settings: Settings) -> Database:
+    if settings.database_url is None:
+        return Sqlite(settings.home)
+    try:
+        import prometheus_client  # noqa: F401  (so that any missing part of the extra is named here)
+
+        from codefix.runs.postgres import Postgres
+    except ImportError as error:
+        raise SetupError(
+            f"CODEFIX_DATABASE_URL is set, but {error.name or 'psycopg'} cannot be imported. "
+            'Run pip install "codefix[team]", or leave the setting out.'
+        ) from error
+    return Postgres(settings.database_url)
+
+
+class LeaseLost(Cancelled):
+    """The run has been handed to another, ended or deleted. Nothing more of this execution is stored."""
+
+
+@dataclass
+class _Lease:
+    token: str = field(default_factory=secrets.token_hex)
+    writes: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
 class Store:
-    def __init__(self, home: Path) -> None:
-        self.home = home
-        self._connection = connect(home)
-        self._lock = threading.Lock()
+    """With an `owner`, it knows of no run but theirs: all that names a run passes `_column` or `_write`."""
+
+    def __init__(self, database: Database, owner: str | None = None, lease: _Lease | None = None) -> None:
+        self.database = database
+        self._owner = owner
+        self._lease = lease
 
     def close(self) -> None:
-        with self._lock:
-            self._connection.close()
+        self.database.close()
 
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
-        with self._lock, explained(self.home), self._connection:
-            yield self._connection
+    def _read(self, run_id: str, sql: str, *values: object) -> list[Any]:
+        """The run's id is the statement's first value."""
+        if self._owner is not None:
+            self._column(run_id, "1")
+        return self.database.read(sql, run_id, *values)
 
-    def _query(self, sql: str, *values: object) -> list[Any]:
-        with self._transaction() as connection:
-            return connection.execute(sql, values).fetchall()
+    def _column(self, run_id: str, columns: str) -> Sequence[Any]:
+        sql = f"SELECT {columns} FROM runs WHERE id = ? AND owner = COALESCE(?, owner)"
+        if not (rows := self.database.read(sql, run_id, self._owner)):
+            raise self._unknown(run_id)
+        row: Sequence[Any] = rows[0]
+        return row
 
-    def claim(self, run_id: str, wait: float = 1.0) -> FileLock | None:
-        """The right to execute a run, or None when another has it. The system frees it when its process dies."""
-        with explained(self.home):
-            (self.home / "locks").mkdir(exist_ok=True)
-            lock = FileLock(self.home / "locks" / run_id, thread_local=False)
-            try:
-                lock.acquire(timeout=wait)
-            except Timeout:
-                return None
-        return lock
+    def _write(self, run_id: str, work: Callable[[Transaction], T]) -> T:
+        """One transaction, which holds the run's row."""
+        if self._lease:
+            return self._write_once(run_id, self._lease, work)
+
+        def held(transaction: Transaction) -> T:
+            sql = "UPDATE runs SET writes = writes WHERE id = ? AND owner = COALESCE(?, owner)"
+            if not transaction.change(sql, run_id, self._owner):
+                raise self._unknown(run_id)
+            return work(transaction)
+
+        return self.database.write(held)
+
+    def _write_once(self, run_id: str, lease: _Lease, work: Callable[[Transaction], T]) -> T:
+        """Writes are numbered, so one whose commit went through unheard is not made twice."""
+        outcomes: list[T] = []
+
+        def fenced(transaction: Transaction) -> T:
+            sql = "UPDATE runs SET writes = ? WHERE id = ? AND lease = ? AND writes < ?"
+            if transaction.change(sql, lease.writes, run_id, lease.token, lease.writes):
+                outcomes.append(work(transaction))
+            elif not transaction.rows("SELECT 1 FROM runs WHERE id = ? AND lease = ?", run_id, lease.token):
+                raise LeaseLost("The run was taken over, stopped or deleted elsewhere.")
+            return outcomes[-1]
+
+        with lease.lock:
+            lease.writes += 1
+            return self.database.write(fenced)
+
+    def _change(self, run_id: str, sql: str, *values: object) -> None:
+        self._write(run_id, lambda transaction: transaction.change(sql, *values))
+
+    def _unknown(self, run_id: str) -> UnknownRun:
+        missing = f"There is no run {shorten(run_id, 40)!r}"
+        if self._owner is not None:
+            return UnknownRun(f"{missing}. History lists yours.")
+        return UnknownRun(f"{missing} in {self.database.place}. `codefix runs` lists the ids.")
+
+    def claim(self, run_id: str, wait: float = 1.0) -> Claim | None:
+        """The right to execute a run outside a worker, or None when another process has it."""
+        return self.database.claim(run_id, wait)
+
+    def leased(self, run_id: str, ticket: int = 0) -> "Store":
+        """For one execution, whose writes fail once the run has passed to another. A worker names its ticket."""
+        lease = _Lease()
+        sql = (
+            "UPDATE runs SET state = 'running', lease = ?, writes = 0 "
+            "WHERE id = ? AND state IN ('queued', 'running') AND COALESCE(ticket, 0) = ?"
+        )
+        if not self.database.write(lambda transaction: transaction.change(sql, lease.token, run_id, ticket)):
+            raise LeaseLost("The run was taken over, stopped or deleted before it began.")
+        return Store(self.database, lease=lease)
+
+    def checkpoints(self, run_id: str) -> AbstractContextManager["BaseCheckpointSaver[Any]"]:
+        return self.database.checkpoints(lambda work: self._write(run_id, work))
 
     def exists(self, run_id: str) -> bool:
-        return bool(self._query("SELECT 1 FROM runs WHERE id = ?", run_id))
+        with suppress(UnknownRun):
+            return bool(self._column(run_id, "1"))
+        return False
 
-    def create(self, run_id: str, job: Job) -> None:
-        sql = "INSERT INTO runs (id, created, job, state) VALUES (?, ?, ?, 'running')"
-        self._query(sql, run_id, time.time(), job.model_dump_json())
+    def create(self, run_id: str, job: Job, enqueue: Enqueue | None = None) -> None:
+        """Does nothing if the owner has this run already."""
+
+        def insert(transaction: Transaction) -> int:
+            sql = (
+                "INSERT INTO runs (id, created, job, state, owner) VALUES (?, ?, ?, 'running', ?) "
+                "ON CONFLICT DO NOTHING"
+            )
+            if is_new := transaction.change(sql, run_id, time.time(), job.model_dump_json(), self._owner or OPERATOR):
+                for digest in set(job.attachments.values()):
+                    transaction.change("INSERT INTO attached VALUES (?, ?)", run_id, digest)
+                if enqueue:
+                    enqueue(transaction, run_id)
+            return is_new
+
+        if not self.database.write(insert):
+            self._column(run_id, "1")
 
     def run(self, run_id: str) -> Run:
-        rows = self._query(f"SELECT {_RUN_COLUMNS} FROM runs WHERE id = ?", storable(run_id))
-        if not rows:
-            raise InputError(f"There is no run {shorten(run_id, 40)!r} in {self.home}. `codefix runs` lists the ids.")
-        return self._read(rows[0])
+        return self._as_run(self._column(run_id, _RUN_COLUMNS))
 
     def runs(self, limit: int) -> list[Run]:
-        rows = self._query(f"SELECT {_RUN_COLUMNS} FROM runs ORDER BY created DESC LIMIT ?", limit)
-        return [self._read(row) for row in rows]
+        whose, values = ("", []) if self._owner is None else ("WHERE owner = ?", [self._owner])
+        sql = f"SELECT {_RUN_COLUMNS} FROM runs {whose} ORDER BY created DESC LIMIT ?"
+        return [self._as_run(row) for row in self.database.read(sql, *values, limit)]
 
-    def _read(self, row: Sequence[Any]) -> Run:
-        run_id, created, job, state, result = row
-        if state == "running" and (lock := self.claim(run_id, wait=0)):
+    def _as_run(self, row: Sequence[Any]) -> Run:
+        run_id, created, job, state, result, owner, ticket = row
+        if state == "running" and ticket is None and (lock := self.claim(run_id, wait=0)):
             # Read again under the lock: the run may have ended just now.
             try:
-                job, state, result = self._query("SELECT job, state, result FROM runs WHERE id = ?", run_id)[0]
+                job, state, result, ticket = self._column(run_id, "job, state, result, ticket")
             finally:
                 lock.release()
-            state = "interrupted" if state == "running" else state
+            state = "interrupted" if state == "running" and ticket is None else state
         return Run(
             id=run_id,
             created=created,
             job=_job_reader().validate_json(job),
             state=state,
             result=Result.model_validate_json(result) if result else None,
+            owner=owner,
         )
 
-    def reopen(self, run_id: str, job: Job) -> None:
-        sql = "UPDATE runs SET job = ?, state = 'running', result = NULL, cancel_requested = 0 WHERE id = ?"
-        self._query(sql, job.model_dump_json(), run_id)
+    def reopen(self, run_id: str, job: Job, enqueue: Enqueue | None = None) -> None:
+        """The caller holds the claim."""
+
+        def update(transaction: Transaction) -> None:
+            state, status, ticket = _standing(transaction, run_id)
+            if status in _SETTLED:
+                raise InputError(f"Run {run_id} has finished. See it with `codefix show {run_id}`.")
+            if ticket and state in ("queued", "running"):
+                raise RunGoing(f"Run {run_id} is {state} already. Wait for it, or stop it first.")
+            sql = (
+                "UPDATE runs SET job = ?, state = 'running', result = NULL, status = NULL, cancel_requested = 0, "
+                "lease = NULL, ticket = NULL WHERE id = ?"
+            )
+            transaction.change(sql, job.model_dump_json(), run_id)
+            if enqueue:
+                enqueue(transaction, run_id)
+
+        self._write(run_id, update)
 
     def append(self, run_id: str, events: Sequence[Event], seconds: float, state: RunState = "running") -> None:
         """Adds events and moves the run on, all or nothing."""
-        result = next((event.result.model_dump_json() for event in events if isinstance(event, Finished)), None)
-        with self._transaction() as connection:
-            rows = [(run_id, event.model_dump_json()) for event in events]
-            connection.executemany("INSERT INTO events (run_id, event) VALUES (?, ?)", rows)
-            sql = "UPDATE runs SET seconds = ?, state = ?, result = ? WHERE id = ?"
-            connection.execute(sql, (seconds, state, result, run_id))
+        result = next((event.result for event in events if isinstance(event, Finished)), None)
+
+        def insert(transaction: Transaction) -> None:
+            add_events(transaction, run_id, events)
+            sql = "UPDATE runs SET seconds = ?, state = ?, result = ?, status = ? WHERE id = ?"
+            ending = (result.model_dump_json(), result.status) if result else (None, None)
+            transaction.change(sql, seconds, state, *ending, run_id)
+            if result and result.status in _SETTLED:
+                self.database.forget_checkpoints(transaction, run_id)
+
+        self._write(run_id, insert)
+
+    def stop(self, run_id: str) -> None:
+        """Ends a run that nobody executes, and otherwise asks for its end. The caller holds the claim."""
+
+        def update(transaction: Transaction) -> None:
+            state, _, ticket = _standing(transaction, run_id)
+            if ticket and state == "running":
+                transaction.change("UPDATE runs SET cancel_requested = 1 WHERE id = ?", run_id)
+            elif state != "finished":
+                end_run(transaction, run_id, "cancelled", "The run was stopped.")
+
+        self._write(run_id, update)
+
+    def delete(self, run_id: str, wait: float = 1.0) -> None:
+        """With all that was stored for it."""
+        self._column(run_id, "1")
+        going = RunGoing(f"Run {run_id} is still going. Stop it first.")
+
+        def remove(transaction: Transaction) -> None:
+            state, _, ticket = _standing(transaction, run_id)
+            if ticket and state == "running":
+                raise going
+            digests = transaction.rows("SELECT digest FROM attached WHERE run_id = ?", run_id)
+            for table in _RUN_TABLES:
+                transaction.change(f"DELETE FROM {table} WHERE run_id = ?", run_id)
+            for (digest,) in digests:
+                transaction.change(f"DELETE FROM attachments WHERE digest = ? AND {_UNUSED}", digest)
+            self.database.forget_checkpoints(transaction, run_id)
+            transaction.change("DELETE FROM runs WHERE id = ?", run_id)
+
+        if (claim := self.claim(run_id, wait)) is None:
+            raise going
+        try:
+            self._write(run_id, remove)
+        finally:
+            claim.release()
+
+    def expire(self, days: float) -> int:
+        """Deletes some of the runs that began over `days` ago, but none that is queued or running. Says how many."""
+        sql = (
+            "SELECT id FROM runs WHERE created < ? AND (ticket IS NULL OR state NOT IN ('queued', 'running')) "
+            "ORDER BY created LIMIT ?"
+        )
+        deleted = 0
+        for (run_id,) in self.database.read(sql, time.time() - days * _DAY, _EXPIRED_AT_ONCE):
+            with suppress(RunGoing, UnknownRun):
+                self.delete(run_id, wait=0)
+                deleted += 1
+        return deleted
+
+    def forget_unused_attachments(self) -> None:
+        """Those of runs that were refused."""
+        sql = f"DELETE FROM attachments WHERE saved < ? AND {_UNUSED}"
+        self.database.write(lambda transaction: transaction.change(sql, time.time() - _DAY))
 
     def events(self, run_id: str, after: int = 0) -> list[tuple[int, Event]]:
-        rows = self._query("SELECT number, event FROM events WHERE run_id = ? AND number > ? ORDER BY 1", run_id, after)
+        rows = self._read(run_id, "SELECT number, event FROM events WHERE run_id = ? AND number > ? ORDER BY 1", after)
         return [(number, _event_reader().validate_json(event)) for number, event in rows]
 
     def seconds(self, run_id: str) -> float:
-        return float(self._query("SELECT seconds FROM runs WHERE id = ?", run_id)[0][0])
+        return float(self._column(run_id, "seconds")[0])
 
     def request_cancel(self, run_id: str) -> None:
-        self._query("UPDATE runs SET cancel_requested = 1 WHERE id = ?", run_id)
+        self._change(run_id, "UPDATE runs SET cancel_requested = 1 WHERE id = ?", run_id)
 
     def cancel_requested(self, run_id: str) -> bool:
-        return bool(self._query("SELECT cancel_requested FROM runs WHERE id = ?", run_id)[0][0])
+        """An execution that has lost its lease is to stop too."""
+        try:
+            requested, token = self._column(run_id, "cancel_requested, lease")
+        except UnknownRun:
+            return True
+        return bool(requested) or (self._lease is not None and token != self._lease.token)
 
     def save_review(self, run_id: str, tests: str) -> None:
-        self._query("UPDATE runs SET reviewed_tests = ? WHERE id = ?", tests, run_id)
+        self._change(run_id, "UPDATE runs SET reviewed_tests = ? WHERE id = ?", tests, run_id)
 
     def review(self, run_id: str) -> str | None:
-        tests: str | None = self._query("SELECT reviewed_tests FROM runs WHERE id = ?", run_id)[0][0]
+        tests: str | None = self._column(run_id, "reviewed_tests")[0]
         return tests
 
     def save_reply(self, run_id: str, key: str, reply: Reply) -> None:
-        self._query("INSERT INTO replies VALUES (?, ?, ?)", run_id, key, reply.model_dump_json())
+        self._change(run_id, "INSERT INTO replies VALUES (?, ?, ?)", run_id, key, reply.model_dump_json())
 
     def replies(self, run_id: str) -> dict[str, Reply]:
-        rows = self._query("SELECT key, reply FROM replies WHERE run_id = ?", run_id)
+        rows = self._read(run_id, "SELECT key, reply FROM replies WHERE run_id = ?")
         return {key: Reply.model_validate_json(reply) for key, reply in rows}
 
     def keep(self, run_id: str, name: str, value: JsonValue) -> None:
         sql = "INSERT INTO kept VALUES (?, ?, ?) ON CONFLICT (run_id, name) DO UPDATE SET value = excluded.value"
-        self._query(sql, run_id, name, json.dumps(value))
+        self._change(run_id, sql, run_id, name, json.dumps(value))
 
     def kept(self, run_id: str, name: str) -> JsonValue:
-        rows = self._query("SELECT value FROM kept WHERE run_id = ? AND name = ?", run_id, name)
+        rows = self._read(run_id, "SELECT value FROM kept WHERE run_id = ? AND name = ?", name)
         value: JsonValue = json.loads(rows[0][0]) if rows else None
         return value
 
     def save_log(self, run_id: str, attempt: int, log: str) -> None:
         if log:
-            zipped = zlib.compress(log.encode(), 1)
-            self._query("INSERT INTO logs (run_id, attempt, zipped) VALUES (?, ?, ?)", run_id, attempt, zipped)
+            sql = "INSERT INTO logs (run_id, attempt, zipped) VALUES (?, ?, ?)"
+            self._change(run_id, sql, run_id, attempt, zlib.compress(storable(log).encode(), 1))
 
     def search_log(self, run_id: str, text: str, limit: int) -> list[tuple[int, int, str]]:
         """(attempt, line number, line) of the printed lines that hold the text, in any case."""
         found: list[tuple[int, int, str]] = []
         line_numbers: dict[int, int] = {}
         wanted = text.casefold()
-        for attempt, zipped in self._query("SELECT attempt, zipped FROM logs WHERE run_id = ? ORDER BY number", run_id):
+        for attempt, zipped in self._read(run_id, "SELECT attempt, zipped FROM logs WHERE run_id = ? ORDER BY number"):
             for line in zlib.decompress(zipped).decode().splitlines():
                 line_numbers[attempt] = line_numbers.get(attempt, 0) + 1
                 if wanted in line.casefold():
@@ -170,21 +354,47 @@ class Store:
 
     def save_attachment(self, content: bytes) -> str:
         digest = digest_of(content)
-        self._query("INSERT INTO attachments VALUES (?, ?) ON CONFLICT DO NOTHING", digest, content)
+        sql = "INSERT INTO attachments VALUES (?, ?, ?) ON CONFLICT (digest) DO UPDATE SET saved = excluded.saved"
+        self.database.write(lambda transaction: transaction.change(sql, digest, content, time.time()))
         return digest
 
     def attachments(self, job: Job) -> dict[str, bytes]:
         sql = "SELECT content FROM attachments WHERE digest = ?"
-        return {name: self._query(sql, digest)[0][0] for name, digest in job.attachments.items()}
+        found = {name: self.database.read(sql, digest) for name, digest in job.attachments.items()}
+        if missing := [name for name, rows in found.items() if not rows]:
+            raise InputError(f"The attachment {missing[0]} was deleted with another run. Start this one anew.")
+        return {name: rows[0][0] for name, rows in found.items()}
 
     def note_written(self, path: Path, content: bytes) -> None:
         sql = "INSERT INTO written_files VALUES (?, ?) ON CONFLICT (path) DO UPDATE SET digest = excluded.digest"
-        self._query(sql, storable(str(path)), digest_of(content))
+        self.database.write(lambda transaction: transaction.change(sql, str(path), digest_of(content)))
 
     def wrote(self, path: Path, content: bytes) -> bool:
         """Whether CodeFix itself left this content at this path."""
         sql = "SELECT 1 FROM written_files WHERE path = ? AND digest = ?"
-        return bool(self._query(sql, storable(str(path)), digest_of(content)))
+        return bool(self.database.read(sql, str(path), digest_of(content)))
+
+
+def _standing(transaction: Transaction, run_id: str) -> Sequence[Any]:
+    row: Sequence[Any] = transaction.rows("SELECT state, status, ticket FROM runs WHERE id = ?", run_id)[0]
+    return row
+
+
+def add_events(transaction: Transaction, run_id: str, events: Sequence[Event]) -> None:
+    for event in events:
+        transaction.change("INSERT INTO events (run_id, event) VALUES (?, ?)", run_id, event.model_dump_json())
+
+
+def end_run(transaction: Transaction, run_id: str, status: Literal["cancelled", "error"], reason: str) -> None:
+    """From outside any execution, in a transaction that holds the run's row. It keeps its checkpoints."""
+    job, seconds = transaction.rows("SELECT job, seconds FROM runs WHERE id = ?", run_id)[0]
+    replies = transaction.rows("SELECT reply FROM replies WHERE run_id = ?", run_id)
+    usage = sum((Reply.model_validate_json(reply).usage for (reply,) in replies), Usage())
+    model = json.loads(job)["model"]
+    result = Result(id=run_id, status=status, reason=reason, model=model, usage=usage, seconds=round(seconds, 2))
+    add_events(transaction, run_id, [Finished(result=result)])
+    sql = "UPDATE runs SET state = 'finished', result = ?, status = ?, lease = NULL WHERE id = ?"
+    transaction.change(sql, result.model_dump_json(), status, run_id)
 
 
 def digest_of(content: bytes) -> str:

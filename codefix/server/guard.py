@@ -6,14 +6,20 @@ import hmac
 import ipaddress
 import re
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from codefix.server.bodies import read_body
 from codefix.server.refusals import Refusal, log, response_to, stopping
 from codefix.text import shorten
+
+if TYPE_CHECKING:
+    from codefix.team.deployment import Team
 
 DOCS_FILES = "/docs/files"
 _OPEN_PATHS = re.compile(rf"/health|/docs|/openapi\.json|{DOCS_FILES}/[\w-]+\.\w+")
@@ -33,8 +39,10 @@ class Access:
     token: str | None = field(default=None, repr=False)
     #: On the network a server has names that it cannot know, and the token alone keeps strangers out.
     any_host: bool = False
+    team: "Team | None" = None
 
-    def check(self, request: Request) -> None:
+    async def check(self, request: Request) -> str | None:
+        """On a team, who asks."""
         headers = request.headers
         host = headers.get("host", "").lower()
         named = _HOST.fullmatch(host)
@@ -43,10 +51,17 @@ class Access:
         foreign = {origin.lower() for origin in headers.getlist("origin")} - {f"http://{host}", f"https://{host}"}
         if foreign or (request.method != "GET" and headers.get("sec-fetch-site") in ("cross-site", "same-site")):
             raise Refusal("foreign_request", "The request comes from another site's page. Send it from a program.")
-        if self.token and not _OPEN_PATHS.fullmatch(request.scope["path"]):
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(_digest(given.strip()), _digest(self.token)):
-                raise Refusal("unauthorized", "Send the server's CODEFIX_TOKEN as: Authorization: Bearer TOKEN")
+        if not (self.token or self.team) or _OPEN_PATHS.fullmatch(request.scope["path"]):
+            return None
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        given = given.strip() if scheme.lower() == "bearer" else ""
+        if self.team:
+            if given and (person := await run_in_threadpool(self.team.people.with_token, given)):
+                return person
+            raise Refusal("unauthorized", "Send your token as: Authorization: Bearer TOKEN")
+        if not hmac.compare_digest(_digest(given), _digest(self.token or "")):
+            raise Refusal("unauthorized", "Send the server's CODEFIX_TOKEN as: Authorization: Bearer TOKEN")
+        return None
 
 
 def _digest(text: str) -> bytes:
@@ -55,14 +70,15 @@ def _digest(text: str) -> bytes:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: Access, observe: Callable[[str, str, float], None] | None = None) -> None:
         self._app = app
+        self._observe = observe
         self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return
-        began, status = time.monotonic(), None
+        began, status, person = time.monotonic(), None, None
 
         async def answer(message: Message) -> None:
             nonlocal status
@@ -71,7 +87,7 @@ class Guard:
 
         try:
             request = Request(scope, receive)
-            self._access.check(request)
+            request.state.person = person = await self._access.check(request)
             await self._app(scope, _replaying(await read_body(request), receive), answer)
         except ClientDisconnect:
             pass
@@ -80,9 +96,11 @@ class Guard:
             if status is None:
                 await response(scope, receive, answer)
         seconds = time.monotonic() - began
-        log.info(
-            "%s %s %s %.2f s", shorten(scope["method"], 10), _logged_path(scope, status), status or "left", seconds
-        )
+        method, path, outcome = shorten(scope["method"], 10), _logged_path(scope, status), status or "left"
+        fields = {"method": method, "path": path, "status": outcome, "person": person, "seconds": round(seconds, 3)}
+        log.info("%s %s %s %.2f s", method, path, outcome, seconds, extra={"event": "request", "fields": fields})
+        if self._observe:
+            self._observe(_logged_path(scope, None), str(outcome), seconds)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

@@ -47,9 +47,14 @@ class Server(uvicorn.Server):
 def launch(host: str, port: int, model: str | None, python: str | None) -> None:
     """Serves until Ctrl-C or SIGTERM."""
     access = prepare(host, model, python)
-    server = Server(Service(Line(), model, python), access)
+    server = Server(Service(Line(), model, api.take_python(python)), access)
     with listen(host, port) as listener, suppress(KeyboardInterrupt):
-        _log_to_terminal()
+        if access.team:
+            from codefix.team.logs import log_as_json
+
+            log_as_json()
+        else:
+            _log_to_terminal()
         # Once it has stopped, uvicorn raises the signal again, and SIGTERM would skip the clean-up at exit.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
@@ -62,7 +67,9 @@ def prepare(host: str, model: str | None, python: str | None) -> Access:
     if not host.strip():
         raise InputError("The host is empty. Give an address such as 127.0.0.1.")
     token, exposed = load_settings().token, not is_loopback(host)
-    if exposed and not token:
+    if team := api.open_team(model):
+        team.require_sign_in()
+    elif exposed and not token:
         raise InputError(
             f"{host} is not a loopback address, so anyone who can reach it could run code on this machine. "
             "Set CODEFIX_TOKEN to a long random secret, or leave out --host."
@@ -75,7 +82,7 @@ def prepare(host: str, model: str | None, python: str | None) -> Access:
     trial = api.fix_job(api.Source("ready = True\n"), model=model, python=python, quick=True)
     if api.fix_unstored(trial, threading.Event()).isolation != "confined":
         log.warning("Code runs unconfined, as a plain process. `codefix doctor` says why.")
-    return Access(token, any_host=exposed)
+    return Access(token, any_host=exposed or team is not None, team=team)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -7,4 +7,6 @@ MAX_ITERATIONS = 20
 MAX_TIMEOUT = 300.0
 MAX_RUNNING = 4
 MAX_QUEUED = 32
+#: On a team, the places in that queue that one person may hold.
+MAX_SHARE = 8
 RETRY_SECONDS = 5

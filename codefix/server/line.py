@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import TypeVar
 
-from codefix.server.limits import MAX_QUEUED, MAX_RUNNING, RETRY_SECONDS
+from codefix.server.limits import MAX_QUEUED, MAX_RUNNING, MAX_SHARE, RETRY_SECONDS
 from codefix.server.refusals import Refusal, stopping
 
 Job = TypeVar("Job")
@@ -22,12 +22,17 @@ class Line:
         self._room = running + queued
         #: Each job's cancel flag, once its thread has come for its turn.
         self._jobs: dict[str, threading.Event | None] = {}
+        self._people: dict[str, str] = {}
         self._moved = threading.Condition()
         self._closing = False
         self.closed = False
 
     def submit(
-        self, check: Callable[[], Job], work: Callable[[Job], Answer], cancel: threading.Event
+        self,
+        check: Callable[[], Job],
+        work: Callable[[Job], Answer],
+        cancel: threading.Event,
+        person: str | None = None,
     ) -> Future[Answer]:
         """Takes a place, checks the job here, and does the work in a thread when its turn comes."""
         place, ending = secrets.token_hex(), Future[Answer]()
@@ -43,18 +48,22 @@ class Line:
             except Exception as error:
                 ending.set_exception(error)
 
-        with self.joining(place):
+        with self.joining(place, person):
             threading.Thread(target=run, args=(check(),), daemon=True).start()
         return ending
 
     @contextmanager
-    def joining(self, job_id: str) -> Iterator[None]:
+    def joining(self, job_id: str, person: str | None = None) -> Iterator[None]:
         """Holds a place while the job is checked and its thread is started. That thread must call `turn`."""
         with self._moved:
             if self._closing:
                 raise stopping()
             if len(self._jobs) >= self._room:
                 raise Refusal("busy", f"The server has {self._room} jobs. Try again in {RETRY_SECONDS} seconds.")
+            if person is not None:
+                if list(self._people.values()).count(person) >= MAX_SHARE:
+                    raise Refusal("busy", f"You have {MAX_SHARE} jobs here. Try again in {RETRY_SECONDS} seconds.")
+                self._people[job_id] = person
             self._jobs[job_id] = None
         try:
             yield
@@ -92,4 +101,5 @@ class Line:
     def _leave(self, job_id: str) -> None:
         with self._moved:
             self._jobs.pop(job_id, None)
+            self._people.pop(job_id, None)
             self._moved.notify_all()

@@ -1,6 +1,7 @@
 """Every way that a request can fail, in the one shape of an error."""
 
 import logging
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,7 +9,17 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from codefix.errors import Cancelled, CodeFixError, InputError, ProviderError, SetupError
+from codefix.errors import (
+    Cancelled,
+    CodeFixError,
+    InputError,
+    ProviderError,
+    QueueFull,
+    RunGoing,
+    SetupError,
+    TokensSpent,
+    UnknownRun,
+)
 from codefix.results import Record
 from codefix.server.limits import MAX_BODY_BYTES, RETRY_SECONDS
 from codefix.text import shorten, storable
@@ -20,12 +31,15 @@ CODES = {
     "foreign_request": (400, "The Host or the Origin is not this server's."),
     "bad_body": (400, "The body is not JSON in UTF-8."),
     "unauthorized": (401, "The bearer token is missing or wrong."),
+    "forbidden": (403, "The route is the operator's."),
     "not_found": (404, "There is no such route, run or session."),
     "method_not_allowed": (405, "The route takes another method."),
     "finished": (409, "The run has ended already."),
+    "running": (409, "The run is still going."),
     "too_large": (413, f"The body is over {MAX_BODY_BYTES:,} bytes."),
     "bad_input": (422, "A field is unknown, missing, unreadable or past its limit."),
     "busy": (429, "The queue is full. Retry-After says when to try again."),
+    "quota": (429, "On a team, you have used your tokens for the day. Retry-After says when it ends."),
     "internal": (500, "CodeFix met an error of its own."),
     "provider": (502, "The model's provider cannot be reached, or refuses."),
     "environment": (503, "The server's machine or settings are at fault, as with a missing package."),
@@ -33,6 +47,7 @@ CODES = {
 }
 _HEADERS = {"unauthorized": {"WWW-Authenticate": "Bearer"}, "busy": {"Retry-After": str(RETRY_SECONDS)}}
 _SHOWN_PROBLEMS = 10
+_DAY = 86_400
 
 
 class Problem(Record):
@@ -68,6 +83,8 @@ def response_to(error: Exception) -> JSONResponse:
     code, message = _explain(error)
     body = Error(error=Problem(code=code, message=storable(message)))
     headers = error.headers if isinstance(error, HTTPException) else _HEADERS.get(code)
+    if code == "quota":
+        headers = {"Retry-After": str(_DAY - int(time.time()) % _DAY)}
     return JSONResponse(body.model_dump(), CODES[code][0], headers)
 
 
@@ -84,6 +101,14 @@ def _explain(error: Exception) -> tuple[str, str]:
                 "method_not_allowed",
                 f"This route takes {(error.headers or {}).get('Allow', 'GET')}. Use that method.",
             )
+        case UnknownRun():
+            return "not_found", "There is no such run. Use the id that POST /runs gave."
+        case RunGoing():
+            return "running", str(error)
+        case QueueFull():
+            return "busy", str(error)
+        case TokensSpent():
+            return "quota", str(error)
         case ProviderError():
             return "provider", str(error)
         case Cancelled():  # a caller who is still there did not ask for it

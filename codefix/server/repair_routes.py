@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Request
@@ -61,7 +62,7 @@ async def continue_repair(body: ContinueRequest, request: Request, service: Jobs
 
 async def _in_line(step: Callable[[threading.Event], ServedTurn], request: Request, service: Service) -> ServedTurn:
     try:
-        return await while_caller_waits(request, lambda cancel: service.line.submit(lambda: cancel, step, cancel))
+        return await while_caller_waits(request, partial(service.repair_step, step))
     except SessionGone:
         advice = "Begin another at /agent/start, with this one as previous_session_id."
         raise Refusal("not_found", f"The session is unknown, or has expired. {advice}") from None

@@ -10,18 +10,19 @@ from fastapi import Depends, Request
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from codefix.server.service import Service
+from codefix.server.service import PersonalService, Service
 
 T = TypeVar("T")
 
 #: The error codes of any route, and of one that joins the queue.
 ANY_ROUTE = ("foreign_request", "unauthorized", "bad_input", "internal", "environment")
-NEW_JOB = (*ANY_ROUTE, "bad_body", "too_large", "busy", "stopping")
+NEW_JOB = (*ANY_ROUTE, "bad_body", "too_large", "busy", "quota", "stopping")
 
 
 async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
-    return service
+    team = request.app.state.team
+    return PersonalService(service, team, request.state.person) if team else service
 
 
 Jobs = Annotated[Service, Depends(_service)]

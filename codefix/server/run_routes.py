@@ -1,4 +1,4 @@
-"""Stored runs: start, read, follow and stop."""
+"""Stored runs: start, read, follow, stop and delete."""
 
 import asyncio
 import time
@@ -10,6 +10,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import StreamingResponse
 
+from codefix.errors import SetupError, UnknownRun
 from codefix.events import Event
 from codefix.server.refusals import documented
 from codefix.server.routing import ANY_ROUTE, NEW_JOB, Jobs
@@ -67,7 +68,10 @@ async def _stream(service: Service, run_id: str, after: int) -> AsyncIterator[by
     spoke = time.monotonic()
     while True:
         closed = service.line.closed
-        events, going = await run_in_threadpool(service.news, run_id, after)
+        try:
+            events, going = await run_in_threadpool(service.news, run_id, after)
+        except (UnknownRun, SetupError):
+            return  # it was deleted, or the store is away. A caller that connects again is told which.
         if events or time.monotonic() - spoke > KEEP_ALIVE_SECONDS:
             yield b"".join(_framed(*numbered) for numbered in events) or KEEPALIVE_COMMENT
             after, spoke = events[-1][0] if events else after, time.monotonic()
@@ -90,3 +94,9 @@ async def cancel_run(run_id: str, service: Jobs) -> RunResult:
         if result.status not in ("queued", "running") or time.monotonic() > deadline:
             return result
         await asyncio.sleep(_POLL_SECONDS / 4)
+
+
+@router.delete("/runs/{run_id}", status_code=204, responses=documented(*ANY_ROUTE, "not_found", "running"))
+def delete_run(run_id: str, service: Jobs) -> None:
+    """Deletes a run that is not being executed, with all that was stored for it."""
+    service.delete(run_id)

@@ -1,15 +1,22 @@
 """Turns requests into jobs. Any of these calls may block, so none is made on the event loop."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING
 
 from codefix import api
-from codefix.errors import InputError
 from codefix.events import Event
-from codefix.jobs import FixJob, Run
+from codefix.jobs import FixJob
+from codefix.results import Result
 from codefix.server.line import Line
 from codefix.server.refusals import Refusal
 from codefix.server.shapes import FixRequest, FixResult, FixRun, RunResult, WriteRun
+from codefix.tools import ServedSessions, ServedTurn
+
+if TYPE_CHECKING:
+    from codefix.team.deployment import Team
 
 _UNFINISHED = {
     "queued": "The run waits for its turn.",
@@ -20,13 +27,21 @@ _UNFINISHED = {
 
 
 class Service:
+    """Of one machine. It executes every job itself."""
+
+    #: On a team, whose requests these are.
+    person: str | None = None
+
     def __init__(self, line: Line, model: str | None = None, python: str | None = None) -> None:
         self.line = line
         self._model = model
         self._python = python
         self._opened: api.Workbench | None = None
         self._opening = threading.Lock()
-        self.sessions = api.hold_sessions(model)
+        self.sessions = self._open_sessions()
+
+    def _open_sessions(self) -> ServedSessions:
+        return api.hold_sessions(self._model)
 
     @property
     def _workbench(self) -> api.Workbench:
@@ -35,19 +50,28 @@ class Service:
             self._opened = self._opened or api.Workbench(gate=self.line.turn)
             return self._opened
 
+    def _fix_unstored(self, job: FixJob, cancel: threading.Event) -> Result:
+        return api.fix_unstored(job, cancel)
+
+    def _place_for(self, run_id: str) -> AbstractContextManager[None]:
+        return self.line.joining(run_id)
+
+    def repair_step(self, step: Callable[[threading.Event], ServedTurn], cancel: threading.Event) -> Future[ServedTurn]:
+        return self.line.submit(lambda: cancel, step, cancel, self.person)
+
     def fix(self, request: FixRequest, cancel: threading.Event) -> Future[FixResult]:
         """Queues a fix that is stored nowhere."""
 
         def work(job: FixJob) -> FixResult:
-            result = api.fix_unstored(job, cancel)
+            result = self._fix_unstored(job, cancel)
             status = "fixed" if result.status == "passed" else result.status
             return FixResult.model_validate(dict(result, status=status))
 
-        return self.line.submit(lambda: self._fix_job(request), work, cancel)
+        return self.line.submit(lambda: self._fix_job(request), work, cancel, self.person)
 
     def start(self, request: WriteRun | FixRun) -> str:
         run_id = api.new_run_id()
-        with self.line.joining(run_id):
+        with self._place_for(run_id):
             if isinstance(request, FixRun):
                 job = self._fix_job(request)
                 return self._workbench.start_fix(job, run_id=run_id)
@@ -64,7 +88,7 @@ class Service:
             )
 
     def result(self, run_id: str) -> RunResult:
-        run = self._run(run_id)
+        run = self._workbench.run(run_id)
         if run.result:
             return RunResult.model_validate(dict(run.result))
         status = "queued" if self.line.is_waiting(run_id) else run.state
@@ -72,21 +96,20 @@ class Service:
 
     def news(self, run_id: str, after: int) -> tuple[list[tuple[int, Event]], bool]:
         """The later events, and whether more may come."""
-        going = self._run(run_id).state == "running"  # asked first, or the last events could be missed
+        going = self._workbench.run(run_id).state in (
+            "queued",
+            "running",
+        )  # asked first, or the last events could be missed
         return self._workbench.events(run_id, after), going
 
     def cancel(self, run_id: str) -> None:
-        run = self._run(run_id)
+        run = self._workbench.run(run_id)
         if run.result and run.status != "cancelled":
             raise Refusal("finished", f"The run has ended already, as {run.status}. GET /runs/{run.id} has its result.")
         self._workbench.cancel(run_id)
 
-    def _run(self, run_id: str) -> Run:
-        workbench = self._workbench
-        try:
-            return workbench.run(run_id)
-        except InputError:
-            raise Refusal("not_found", "There is no such run. Use the id that POST /runs gave.") from None
+    def delete(self, run_id: str) -> None:
+        self._workbench.delete(run_id)
 
     def _fix_job(self, request: FixRequest) -> FixJob:
         return api.fix_job(
@@ -101,3 +124,23 @@ class Service:
             python=self._python,
             quick=request.quick,
         )
+
+
+class PersonalService(Service):
+    """For one request on a team. Stored runs go to the workers, which have their own interpreters."""
+
+    def __init__(self, shared: Service, team: "Team", person: str) -> None:
+        self.person = self._owner = person
+        self._team = team
+        self._own_python = shared._python
+        super().__init__(shared.line, shared._model)
+        self._opened = team.workbench(person)
+
+    def _open_sessions(self) -> ServedSessions:
+        return self._team.sessions(self._owner)
+
+    def _fix_unstored(self, job: FixJob, cancel: threading.Event) -> Result:
+        return self._team.fix_unstored(self._owner, job.model_copy(update={"python": self._own_python}), cancel)
+
+    def _place_for(self, run_id: str) -> AbstractContextManager[None]:
+        return nullcontext()

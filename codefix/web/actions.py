@@ -13,7 +13,7 @@ _ADDRESS_LAG_SECONDS = 3
 
 
 def open_run_id() -> str | None:
-    opened: tuple[str, float] | None = st.session_state.get("opened")
+    opened: tuple[str | None, float] | None = st.session_state.get("opened")
     if opened and time.monotonic() - opened[1] < _ADDRESS_LAG_SECONDS:
         return opened[0]
     return st.query_params.get("run") or None
@@ -24,13 +24,24 @@ def open_run(run_id: str) -> None:
     st.query_params["run"] = run_id
 
 
+def close_run() -> None:
+    st.session_state["opened"] = None, time.monotonic()
+    st.query_params.pop("run", None)
+
+
+def is_signed_out() -> bool:
+    """Callbacks and fragments run without the page's own check of who is there."""
+    return "is_same_person" in st.session_state and not st.session_state["is_same_person"]()
+
+
 def guarded(place: str, action: Callable[[], object]) -> Callable[[], None]:
     """A button's callback. If the action is refused, `show_refusal(place)` says why until the next action."""
 
     def callback() -> None:
         st.session_state.pop("refusal", None)
         try:
-            action()
+            if not is_signed_out():
+                action()
         except CodeFixError as error:
             st.session_state["refusal"] = place, str(error)
 

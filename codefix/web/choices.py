@@ -10,6 +10,7 @@ from codefix import api, jobs
 from codefix.errors import CodeFixError, InputError
 from codefix.web.actions import open_run
 from codefix.web.markup import heading, hint
+from codefix.web.sign_in import is_shared
 
 DOUBLE_CLICK_SECONDS = 2
 AUTOMATIC = "automatic"
@@ -54,13 +55,14 @@ def _default_model(bench: api.Workbench) -> str:
 # A field that is left by a click on Run reports after that click. As a fragment, it cannot cut the click's work short.
 @st.fragment
 def show_limits() -> None:
-    st.html(heading("Model and limits"))
-    st.text_input(
-        "Model",
-        key="model",
-        placeholder="the default",
-        help="`groq:NAME`, `openai:NAME`, `ollama:NAME` or `local:REPO_OR_PATH`",
-    )
+    st.html(heading("Limits" if is_shared() else "Model and limits"))
+    if not is_shared():
+        st.text_input(
+            "Model",
+            key="model",
+            placeholder="the default",
+            help="`groq:NAME`, `openai:NAME`, `ollama:NAME` or `local:REPO_OR_PATH`",
+        )
     st.slider("Attempts", 1, _SLIDER_ATTEMPTS, key="max_attempts", help="The most solutions that the model may write.")
     st.number_input(
         "Timeout (seconds)",
@@ -83,22 +85,23 @@ def show_limits() -> None:
         placeholder=f"{jobs.DEFAULT_TOKEN_BUDGET // 1000}k, repair {jobs.DEFAULT_REPAIR_TOKEN_BUDGET // 1000}k",
         help="For all calls to the model together.",
     )
-    st.text_input(
-        "Python",
-        key="python",
-        placeholder="CodeFix's own",
-        help="The path of an interpreter, to let Python code use that environment's libraries.",
-    )
+    if not is_shared():
+        st.text_input(
+            "Python",
+            key="python",
+            placeholder="CodeFix's own",
+            help="The path of an interpreter, to let Python code use that environment's libraries.",
+        )
 
 
 def limits(usual_timeout: float, usual_budget: int = jobs.DEFAULT_TOKEN_BUDGET) -> Limits:
     state = st.session_state
     return Limits(
-        model=state["model"].strip() or None,
+        model=None if is_shared() else state["model"].strip() or None,
         max_attempts=state["max_attempts"],
         timeout=state["timeout"] or usual_timeout,
         token_budget=state["token_budget"] or usual_budget,
-        python=state["python"].strip() or None,
+        python=None if is_shared() else state["python"].strip() or None,
     )
 
 

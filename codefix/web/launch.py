@@ -7,12 +7,14 @@ import socket
 import sys
 import tempfile
 import tomllib
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from codefix.errors import InputError, SetupError
+from codefix.settings import load_settings
 
 CONFIG = Path(__file__).with_name("config.toml")
 _SCRIPT = "from codefix.web.page import main\n\nmain()\n"
@@ -22,12 +24,15 @@ _EVERY_INTERFACE = ("0.0.0.0", "::")
 def launch(host: str = "127.0.0.1", port: int = 8501) -> None:
     """Serves the page until the process is interrupted."""
     _check_address(host, port)
-    if warning := exposure_warning(host):
+    is_shared = _is_shared()
+    if not is_shared and (warning := exposure_warning(host)):
         print(warning, file=sys.stderr)
 
     from streamlit.web import bootstrap
 
     options = streamlit_options(host, port)
+    if is_shared:  # behind a proxy it has names that it cannot know, and the sign-in keeps strangers out
+        options["server.allowedHosts"] = []
     # Streamlit puts the script's folder on sys.path, where this package's modules would hide others.
     with tempfile.TemporaryDirectory(prefix="codefix-page-") as folder:
         script = Path(folder, "codefix_page.py")
@@ -35,6 +40,21 @@ def launch(host: str = "127.0.0.1", port: int = 8501) -> None:
         bootstrap.load_config_options(options)
         print(f"CodeFix is at {address(host, port)} (Ctrl+C stops it)", flush=True)
         bootstrap.run(str(script), False, [], options)
+
+
+def _is_shared() -> bool:
+    """Refuses a shared deployment that nobody could sign in to."""
+    try:
+        if load_settings().database_url is None:
+            return False
+    except InputError:
+        return False  # the page names a broken setting until it is mended
+    from codefix import api
+
+    if team := api.open_team():
+        with closing(team):
+            team.require_sign_in()
+    return True
 
 
 def address(host: str, port: int) -> str:

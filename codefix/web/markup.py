@@ -18,6 +18,7 @@ STATUS_TONES: dict[str, Tone] = {
     "failed": "bad",
     "error": "bad",
     "cancelled": "quiet",
+    "queued": "quiet",
     "running": "info",
     "review": "info",
     "interrupted": "warn",

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
 from codefix import api, jobs
 from codefix.errors import CodeFixError, InputError
-from codefix.web import choices, fix_form, panels, repair_form, repair_view, task_form
+from codefix.web import choices, fix_form, panels, repair_form, repair_view, sign_in, task_form
 from codefix.web.actions import open_run_id
 from codefix.web.history import show_history
 from codefix.web.markup import Html, hint, note, tag
 from codefix.web.run_view import show_run
+
+if TYPE_CHECKING:
+    from codefix.team.deployment import Team
 
 _STYLE = Path(__file__).with_name("style.css")
 # Drawn here because Streamlit fetches an emoji or a named icon from another site.
@@ -57,13 +61,24 @@ def _workbench() -> api.Workbench:
     return api.Workbench()
 
 
+@st.cache_resource(show_spinner=False)
+def _team() -> "Team | None":
+    """Every tab shares it, so it holds nothing of any one person's."""
+    return api.open_team()
+
+
 def main() -> None:
     st.set_page_config(page_title="CodeFix", page_icon=_ICON, layout="wide")
     st.html(_STYLE)
     slogan = tag("p", "Tested code, and the evidence that it works.")
     st.html(tag("header.cf-brand", tag("span.cf-logo"), tag("h1", "Code", tag("em", "Fix")), slogan))
     try:
-        _show(_workbench())
+        if (team := _team()) is None:
+            _show(_workbench())
+        elif person := sign_in.signed_in(team):
+            with st.sidebar:
+                sign_in.show_person(team, person)
+            _show(team.workbench(person))
     except CodeFixError as error:
         st.html(note(str(error), "bad"))
 

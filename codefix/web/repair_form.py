@@ -10,23 +10,32 @@ from codefix.web import choices
 from codefix.web.actions import guarded, show_refusal
 from codefix.web.launch import exposure_warning
 from codefix.web.markup import hint, note
+from codefix.web.sign_in import is_shared
 
 _CLOSED = (
     "A repair reads and changes folders of this machine, and this page can be reached from others. "
     "Start it with --host 127.0.0.1, or use `codefix repair`."
 )
+_SHARED = (
+    "Your project stays on your own machine, and this deployment lends its model. There, set CODEFIX_TOKEN to your "
+    "token, and run this with the address of the team's HTTP service:"
+)
 
 
 def is_offered() -> bool:
-    return exposure_warning(st.get_option("server.address") or "0.0.0.0") is None
+    return not is_shared() and exposure_warning(st.get_option("server.address") or "0.0.0.0") is None
 
 
 def require_offered() -> None:
-    if not is_offered():
+    if not (is_offered() or is_shared()):  # a team's workbench refuses in its own words
         raise InputError(_CLOSED)
 
 
 def show(bench: api.Workbench, run: jobs.Run | None) -> None:
+    if is_shared():
+        st.html(note(_SHARED))
+        st.code("codefix repair path/to/project --server URL", "sh")
+        return
     if not is_offered():
         st.html(note(_CLOSED, "warn"))
         return

@@ -9,7 +9,7 @@ from codefix import api, jobs
 from codefix.errors import CodeFixError
 from codefix.text import printable
 from codefix.web import panels
-from codefix.web.actions import guarded, open_run_id, show_refusal
+from codefix.web.actions import close_run, guarded, is_signed_out, open_run_id, show_refusal
 from codefix.web.attempts import show_attempt
 from codefix.web.markup import STATUS_TONES, chip, heading, hint, note, tag
 from codefix.web.repair_form import require_offered
@@ -18,7 +18,7 @@ from codefix.web.result_view import show_result
 from codefix.web.view import RunView, title_of
 
 #: A run in review is watched too, because another tab can approve or stop it.
-POLL_SECONDS = {"running": 0.4, "review": 2.0}
+POLL_SECONDS = {"queued": 1.0, "running": 0.4, "review": 2.0}
 MAX_MATCHES = 50
 _SLOW_START_SECONDS = 3
 # Runs once for each run opened. The pause keeps the second click of a double click off whatever scrolls under it.
@@ -37,9 +37,11 @@ def show_run(bench: api.Workbench, run: jobs.Run) -> None:
 
 def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> None:
     try:
+        if open_run_id() != run_id or is_signed_out():
+            st.rerun()
         # The state comes first: once it says "finished", the events read after it are complete.
         run = bench.run(run_id)
-        if run.state != known_state or open_run_id() != run_id:
+        if run.state != known_state:
             st.rerun()  # only a full rerun changes the polling and the history
         view: RunView = st.session_state["view"]
         view.take(bench.events(run_id, after=view.cursor))
@@ -54,6 +56,9 @@ def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> N
 def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
     # Each part has a container of its own. A widget that moved would lose its state as the run goes on.
     _show_header(bench, run, view)
+    if run.state == "queued":
+        st.html(note("The run waits for a worker. You can close this tab: History keeps it."))
+        return
     if isinstance(run.job, jobs.RepairJob):
         show_repair(bench, run, view)
         return
@@ -91,11 +96,20 @@ def _show_header(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
             st.html(tag("div.cf-facts", *chips, *links))
             if run.state in POLL_SECONDS:
                 st.button("Stop", key="stop", on_click=guarded("header", partial(bench.cancel, run.id)))
-            elif run.resumable:
-                st.button("Resume", type="primary", on_click=guarded("header", partial(_resume, bench, run)))
+            else:
+                if run.resumable:
+                    st.button("Resume", type="primary", on_click=guarded("header", partial(_resume, bench, run)))
+                with st.popover("Delete", key=f"delete-{run.id}"):
+                    st.html(hint("Its task, code and history go for good."))
+                    st.button("Delete this run", on_click=guarded("header", partial(_delete, bench, run.id)))
         show_refusal("header")
         if notices := panels.notices(view):
             st.html(tag("div.cf-notes", *notices))
+
+
+def _delete(bench: api.Workbench, run_id: str) -> None:
+    bench.delete(run_id)
+    close_run()
 
 
 def _resume(bench: api.Workbench, run: jobs.Run) -> None:

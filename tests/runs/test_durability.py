@@ -13,7 +13,7 @@ import pytest
 
 import codefix
 from codefix import api
-from codefix.runs.database import FILE_NAME, MIGRATIONS
+from codefix.runs.sqlite import FILE_NAME, MIGRATIONS
 from tests.model_server import KEY, Silence
 from tests.scripts import COMMAND, RIGHT, TASK, TESTS, WRONG, block, cli, wait_for
 
@@ -26,7 +26,13 @@ def home():
     return Path(os.environ["CODEFIX_HOME"])
 
 
-def test_resume_after_kill_9_asks_for_no_stored_reply_again(serve):
+def restore(name):
+    home().mkdir()
+    with closing(sqlite3.connect(home() / FILE_NAME)) as connection:
+        connection.executescript(Path(__file__).with_name(name).read_text(encoding="utf-8"))
+
+
+def test_resume_after_kill_9_asks_for_no_stored_reply_again(serve, either_database):
     # The kill comes inside generate_code, after a reply of that same step was stored.
     server = serve([TESTS], [WRONG, "No code today.", Silence(), RIGHT])
     process = start_command("write", TASK, "--quick")
@@ -56,7 +62,7 @@ def test_ctrl_c_is_exit_130_with_the_best_code(serve):
     assert "Traceback" not in stderr
 
 
-def test_another_process_can_stop_a_run_inside_the_sandbox(serve):
+def test_another_process_can_stop_a_run_inside_the_sandbox(serve, either_database):
     serve([TESTS], [block("def add(a, b):\n    while True:\n        pass")])
     process = start_command("write", TASK, "--timeout", "3000")
     workbench = api.Workbench()
@@ -67,7 +73,7 @@ def test_another_process_can_stop_a_run_inside_the_sandbox(serve):
     assert (process.returncode, workbench.run(run.id).status) == (130, "cancelled")
 
 
-def test_several_commands_share_a_new_store(serve):
+def test_several_commands_share_a_new_store(serve, either_database):
     serve([TESTS], [RIGHT])
     processes = [start_command("write", f"{TASK} Number {n}.", "--quick", "--json") for n in range(4)]
     results = [json.loads(process.communicate(timeout=240)[0]) for process in processes]
@@ -75,7 +81,7 @@ def test_several_commands_share_a_new_store(serve):
     assert {run["id"] for run in json.loads(cli("runs", "--json").stdout)} == {result["id"] for result in results}
 
 
-def test_starting_one_id_twice_makes_one_run(serve):
+def test_starting_one_id_twice_makes_one_run(serve, either_database):
     server = serve([TESTS], [RIGHT])
     workbench, run_id = api.Workbench(), api.new_run_id()
     assert {workbench.start(TASK, quick=True, run_id=run_id) for _ in range(2)} == {run_id}
@@ -108,7 +114,7 @@ def test_a_disk_that_fills_during_a_run_ends_it_with_the_cause_and_the_code(serv
     workbench = api.Workbench()
 
     def fill_the_disk(request):
-        workbench._store._query("PRAGMA max_page_count = 1")
+        workbench._store.database.read("PRAGMA max_page_count = 1")
         return "Root cause: " + "a long reply " * 5000
 
     serve([TESTS], [WRONG], [fill_the_disk])
@@ -120,9 +126,7 @@ def test_a_disk_that_fills_during_a_run_ends_it_with_the_cause_and_the_code(serv
 
 
 def test_a_store_of_format_1_opens_whole_and_its_unfinished_run_goes_on(serve):
-    home().mkdir()
-    with closing(sqlite3.connect(home() / FILE_NAME)) as connection:
-        connection.executescript(Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
+    restore("format_1.sql")
     workbench = api.Workbench()
     finished = workbench.run("finished")
     assert (finished.result.status, finished.result.attempts, list(finished.job.attachments)) == (
@@ -136,4 +140,30 @@ def test_a_store_of_format_1_opens_whole_and_its_unfinished_run_goes_on(serve):
     server = serve([TESTS], [RIGHT])
     workbench.resume("unfinished")
     result = workbench.wait("unfinished")
+    assert (result.status, result.attempts, len(server.requests)) == ("passed", 2, 1)
+
+
+def test_a_store_of_format_2_opens_whole_and_its_killed_run_goes_on(serve):
+    restore("format_2.sql")
+    workbench = api.Workbench()
+    assert [(run.id, run.status, run.owner) for run in workbench.runs()] == [
+        ("fixed", "passed", "operator"),
+        ("repaired", "passed", "operator"),
+        ("interrupted", "interrupted", "operator"),
+    ]
+    assert workbench.events("repaired")[-1][1].result == workbench.run("repaired").result
+    assert workbench._store.kept("repaired", "changes")[0]["path"] == "shop/prices.py"
+    with pytest.raises(codefix.InputError, match="has finished"):
+        workbench.resume("fixed")
+
+    # The upgrade has learnt which run uses the attachment.
+    fixed = workbench.run("fixed").job
+    workbench._store.forget_unused_attachments()
+    assert workbench._store.attachments(fixed) == {"rows.csv": b"a,b\n"}
+    workbench.delete("fixed")
+    assert workbench._store.database.read("SELECT * FROM attachments") == []
+
+    server = serve([TESTS], [RIGHT])
+    workbench.resume("interrupted")
+    result = workbench.wait("interrupted")
     assert (result.status, result.attempts, len(server.requests)) == ("passed", 2, 1)

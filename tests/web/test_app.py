@@ -4,12 +4,13 @@ from pathlib import Path
 
 from streamlit.testing.v1 import AppTest
 
-from codefix.web.page import _workbench
+from codefix.web.page import _team, _workbench
 
 APP = Path(__file__).parents[2] / "app.py"
 
 
 def open_app():
+    _team.clear()
     _workbench.clear()
     app = AppTest.from_file(str(APP), default_timeout=120).run()
     assert not app.exception

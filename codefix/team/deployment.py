@@ -1,0 +1,49 @@
+"""What the front ends of a shared deployment hold: who is who, and what each person can reach."""
+
+import threading
+
+from codefix.errors import InputError
+from codefix.jobs import FixJob
+from codefix.models import resolve_model
+from codefix.results import Result
+from codefix.runs.database import Database
+from codefix.settings import Settings
+from codefix.team.models import Account
+from codefix.team.people import People
+from codefix.team.sessions import SharedSessions
+from codefix.team.workbench import TeamWorkbench
+from codefix.workbench import fix_unstored
+
+
+class Team:
+    def __init__(self, database: Database, settings: Settings, model: str | None = None) -> None:
+        self.database = database
+        self.settings = settings
+        self.people = People(database, settings)
+        self._model = resolve_model(model, settings)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def require_sign_in(self) -> None:
+        if not self.settings.token and not self.people.names():
+            raise InputError(
+                "Nobody could sign in to this shared deployment. "
+                "Set CODEFIX_TOKEN to a long random secret, or add someone with: codefix people add NAME"
+            )
+
+    def workbench(self, owner: str) -> TeamWorkbench:
+        return TeamWorkbench(self.database, self.people, owner, self._model)
+
+    def sessions(self, owner: str) -> SharedSessions:
+        account = self.account(owner)
+        return SharedSessions(
+            self.database, owner, lambda cancel: account.open_model(self._model, self.settings, lambda _: None, cancel)
+        )
+
+    def fix_unstored(self, owner: str, job: FixJob, cancel: threading.Event) -> Result:
+        self.people.with_tokens_left(owner)
+        return fix_unstored(job, cancel, self.account(owner).open_model)
+
+    def account(self, owner: str) -> Account:
+        return Account(self.database, self.people, owner)
