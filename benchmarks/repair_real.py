@@ -119,18 +119,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["CODEFIX_HOME"] = home
         print(f"The first repair in a process, of one file: {warm_up():.1f} s\n")
-        print(
-            "| Project | Tests | Evidence | Its test runs alone | The whole repair | Added |\n|---|---|---|---|---|---|"
-        )
+        print("| Project | Tests | Evidence | Its test runs alone | The whole repair | Added | In each round |")
+        print("|---|---|---|---|---|---|---|")
         for name in names:
             project = (arguments.folder / name).resolve()
             assert pytest_in(project)[0] == 0, f"{name} is not green to begin with"
             results, whole, alone = zip(*(measure(project, BUGS[name]) for _ in range(arguments.rounds)), strict=True)
-            added = median(ours - plain for ours, plain in zip(whole, alone, strict=True))
+            each = [ours - plain for ours, plain in zip(whole, alone, strict=True)]
+            added = median(each)
             print(
                 f"| {name} | {len(results[0].tests):,} | {results[0].evidence.strength} | {median(alone):.1f} s "
-                f"| {median(whole):.1f} s | {added:+.1f} s ({added / median(alone):+.0%}) |"
+                f"| {median(whole):.1f} s | {added:+.1f} s ({added / median(alone):+.0%}) "
+                f"| {', '.join(f'{seconds:+.1f}' for seconds in each)} |"
             )
+        print(f"\nLoad over the last five minutes: {os.getloadavg()[1]:.1f}, on {os.cpu_count()} cores")
 
 
 if __name__ == "__main__":

@@ -36,6 +36,8 @@ class Mark:
     ran: bool = True
     #: It failed in a fixture, before its own first line.
     in_setup: bool = False
+    #: The project's files and lines in the traceback.
+    places: tuple[tuple[str, int], ...] = ()
 
     @property
     def fails(self) -> bool:
@@ -128,7 +130,9 @@ class Reader:
                 frames = tuple(self._frame(file, line, function, {}) for file, line, function in stack)
                 why = report.run.stopped or f"The process ended {report.exit} during this test."
                 failure = Failure("Timeout" if report.run.timed_out else "Crash", why, frames)
-                report.tests[name] = Mark("timeout" if report.run.timed_out else "failed", condense(failure))
+                report.tests[name] = Mark(
+                    "timeout" if report.run.timed_out else "failed", condense(failure), places=_places(frames)
+                )
         for name in sorted(report.collected if only is None else report.collected & only):
             report.tests.setdefault(name, Mark("failed", _NEVER_RAN, ran=False))
 
@@ -170,7 +174,7 @@ class Reader:
             failure = Failure("Failed", telling_lines(text, 5), frames)
         else:
             failure = Failure(self._clean(raised["error"]), self._clean(raised["message"]), frames)
-        return Mark("failed", condense(failure, self._clean(event["printed"])), place)
+        return Mark("failed", condense(failure, self._clean(event["printed"])), place, places=_places(frames))
 
     def _frame(self, file: str, line: int, function: str, values: dict[str, str]) -> Frame:
         if file not in self._lines:
@@ -181,6 +185,10 @@ class Reader:
 
     def _clean(self, text: str) -> str:
         return self._scrub(storable(text))
+
+
+def _places(frames: tuple[Frame, ...]) -> tuple[tuple[str, int], ...]:
+    return tuple((frame.file, frame.line) for frame in frames)
 
 
 def _parsed(events: bytes) -> Iterator[dict[str, Any]]:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from codefix.evidence.syntax import Function, parse_any_depth
 from codefix.workspace.files import Files
 from codefix.workspace.protection import is_code
+from codefix.workspace.reach import names_in
 
 _SUPPORT = re.compile(r"(\w+_)?(cases|helpers?|support|fixtures|factories|asserts|assertions|oracle|expectations)\.py")
 _PROSE = re.compile(r"(readme|changelog|changes|history|news)(\.\w+)?", re.I)
@@ -43,8 +44,8 @@ def doubt_of_module(path: str, old: str, new: str, tests: Iterable[str]) -> str:
     trees = [tree for source in tests if module in _imported(source) and (tree := parse_any_depth(source))]
     if not trees:
         return ""
-    used = {name for tree in trees for name in _names(tree)}
-    sources_of_cases = {name for tree in trees for part in _lists_of_cases(tree) for name in _names(part)}
+    used = {name for tree in trees for name in names_in(tree)}
+    sources_of_cases = {name for tree in trees for part in _lists_of_cases(tree) for name in names_in(part)}
     before, after = _definitions(old), _definitions(new)
     for name in sorted(used & after.keys()):
         # Where the old code does not parse, only its text can tell.
@@ -73,13 +74,6 @@ def _imported(source: str) -> set[str]:
     return set(re.findall(r"\w+", " ".join(_IMPORT.findall(source))))
 
 
-def _names(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        match node:
-            case ast.Name(id=name) | ast.Attribute(attr=name) | ast.alias(name=name):
-                yield name
-
-
 def _lists_of_cases(tree: ast.Module) -> Iterator[ast.expr]:
     for node in ast.walk(tree):
         if isinstance(node, Function | ast.ClassDef):
@@ -95,11 +89,11 @@ def _definitions(source: str) -> dict[str, list[ast.stmt]]:
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
                 names = {name}
             case ast.Assign(targets=targets) | ast.Delete(targets=targets):
-                names = {name for target in targets for name in _names(target)}
+                names = {name for target in targets for name in names_in(target)}
             case ast.AnnAssign() | ast.AugAssign():
-                names = set(_names(node.target))
+                names = set(names_in(node.target))
             case ast.Expr(value=ast.Call(func=ast.Attribute(value=changed))):
-                names = set(_names(changed))
+                names = set(names_in(changed))
             case _:
                 names = set()
         for name in names:
@@ -119,5 +113,5 @@ def _is_in(old: str, new: str, nodes: list[ast.stmt]) -> bool:
 def _only_asserts(definition: ast.stmt) -> bool:
     nodes = list(ast.walk(definition))
     gives_nothing = not any(isinstance(node, ast.Return | ast.Yield) and node.value for node in nodes)
-    asserts = any(isinstance(node, ast.Assert) for node in nodes) or "AssertionError" in _names(definition)
+    asserts = any(isinstance(node, ast.Assert) for node in nodes) or "AssertionError" in names_in(definition)
     return isinstance(definition, Function) and gives_nothing and asserts

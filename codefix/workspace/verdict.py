@@ -9,6 +9,7 @@ from codefix.text import counted, storable
 from codefix.workspace import shortcuts, supplies
 from codefix.workspace.briefing import listed
 from codefix.workspace.diffs import patch
+from codefix.workspace.expectations import Expectations
 from codefix.workspace.files import Files, digest
 from codefix.workspace.judging import rewritten_data
 from codefix.workspace.opening import Workspace
@@ -107,11 +108,25 @@ def _weaknesses(workspace: Workspace, best: Standing, state: Files) -> Iterator[
         failed |= {path for path in state.paths() if path.endswith(".py") and is_test(path)}
     failed |= {path for path in state.paths() if path.rpartition("/")[2] == "conftest.py"}
     tests = [state.text(path) for path in sorted(failed) if is_test(path)]
+    expectations = _expectations(workspace, best, state)
     for path in sorted(best.edits.keys() - set(edited)):
         old, new = state.original_text(path), state.text(path)
         if not is_code(path):
             doubt = supplies.doubt_of_data(path, state, is_test, tests)
         else:
             doubt = shortcuts.doubt(path, old, new, tests) or supplies.doubt_of_module(path, old, new, tests)
+        if not doubt and path.endswith(".py"):
+            doubt = expectations.doubt(path, old, new)
         if doubt:
             yield doubt
+
+
+def _expectations(workspace: Workspace, best: Standing, state: Files) -> Expectations:
+    with_tests = {key.name.partition("::")[0] for key in best.marks}
+    used = with_tests.union(*(report.imported for report in best.reports)) if best.edits else ()
+    code, tests = dict[str, str](), dict[str, str]()
+    for path in used:
+        if path.endswith(".py"):
+            (tests if workspace.protection.covers(path) else code)[path] = state.text(path)
+    marks = (each.marks | each.later_failures for each in workspace.suites.baselines.values())
+    return Expectations(code, tests, with_tests, (mark.places for each in marks for mark in each.values()))

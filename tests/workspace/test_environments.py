@@ -61,6 +61,17 @@ def test_the_users_bytecode_is_used_only_while_it_is_fresh(project, confined):
     assert (result.status, result.attempts) == ("passed", 1)
 
 
+def test_an_edit_within_the_second_of_the_bytecode_runs(project, confined):
+    write(project, CALC)
+    time.sleep(0.05)  # File times are coarse.
+    py_compile.compile(project / "calc.py", invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
+    # The edit keeps the size, and each run gives the file the time that the bytecode records.
+    second = int((project / "calc.py").stat().st_mtime)
+    check = f"python -c 'import os; os.utime(\"calc.py\", ({second},) * 2); import calc; assert calc.add(1, 1) == 2'"
+    result = repair(project, Script(FIX, SUBMIT), test_commands=[check])
+    assert (result.status, result.attempts) == ("passed", 1)
+
+
 def test_an_installed_form_of_the_project_cannot_stand_in_for_it(project, venv_with_pytest):
     write(project, SOURCE_LAYOUT)
     site = write(
