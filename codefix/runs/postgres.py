@@ -137,7 +137,7 @@ class Postgres(Database):
                     raise
                 if not is_passing(error) or time.monotonic() - began > self.patience:
                     raise self._fault(error) from None
-                if not self._is_lost and pause > 0.1:
+                if not self._is_lost and time.monotonic() - began > 1:
                     self._is_lost = True
                     _log.warning("database_lost")
                 time.sleep(pause := min(pause * 1.5, 0.5))
