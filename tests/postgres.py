@@ -60,8 +60,12 @@ class Cluster:
         self._run("pg_ctl", "start", "--pgdata=data", "--log=log", "--wait", "-o", settings)
 
     def stop(self, mode="fast"):
-        """ "immediate" is a crash."""
+        """The mode `immediate` is a crash."""
         self._run("pg_ctl", "stop", "--pgdata=data", "--wait", f"--mode={mode}")
+
+    @property
+    def pid(self):
+        return int((self._folder / "data/postmaster.pid").read_text().split()[0])
 
     def url(self, name):
         return f"postgresql://codefix:{PASSWORD}@127.0.0.1:{self.port}/{name}"

@@ -38,6 +38,7 @@ def worker(
     # Code that needs no fix asks no model. It is refused where it cannot be confined.
     trial = api.fix_job(api.Source("ready = True\n"), python=python, quick=True)
     api.fix_unstored(trial, threading.Event())
+    team.load_model_library()
     log_as_json()
     asyncio.run(Worker(team, Options(concurrency, drain, dead_after, trial.python)).run())
 

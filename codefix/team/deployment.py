@@ -1,10 +1,12 @@
 """What the front ends of a shared deployment hold: who is who, and what each person can reach."""
 
 import threading
+from contextlib import suppress
 
-from codefix.errors import InputError
+from codefix.errors import CodeFixError, InputError
 from codefix.jobs import FixJob
 from codefix.models import resolve_model
+from codefix.models.remote import open_remote
 from codefix.results import Result
 from codefix.runs.database import Database
 from codefix.settings import Settings
@@ -31,6 +33,12 @@ class Team:
                 "Nobody could sign in to this shared deployment. "
                 "Set CODEFIX_TOKEN to a long random secret, or add someone with: codefix people add NAME"
             )
+
+    def load_model_library(self) -> None:
+        """It takes seconds, in which the first run could not be stopped. A fault is left for a run to report."""
+        if not self._model.startswith("local:"):
+            with suppress(CodeFixError):
+                open_remote(self._model, self.settings)
 
     def workbench(self, owner: str) -> TeamWorkbench:
         return TeamWorkbench(self.database, self.people, owner, self._model)

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 import codefix
 from codefix.cli.main import run as command
@@ -178,6 +177,8 @@ def test_any_server_continues_a_session_and_only_for_its_owner(clients, model, d
 
 
 def test_the_command_serves_a_repair_its_metrics_and_a_log_of_json(team, model, tmp_path, monkeypatch):
+    from prometheus_client.parser import text_string_to_metric_families
+
     model.script = {"repair": [READ, EDIT, SUBMIT]}
     token, project, log = team.people.add("ada"), shop(tmp_path), tmp_path / "log"
     with log.open("w") as output, serve_command(output) as (_, client):

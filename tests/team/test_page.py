@@ -62,11 +62,6 @@ def sees(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
-def shot(page, name):
-    page.wait_for_timeout(1500)
-    page.screenshot(path=f"/tmp/team_shot_{name}.png")
-
-
 def test_people_sign_in_either_way_and_see_only_their_own(team, model, provider, address, page, start_worker):
     model.script = {"generate_tests": [TESTS], "generate_code": [RIGHT]}
     adas_token, bobs_token = team.people.add(ADA), team.people.add("bob")
@@ -79,7 +74,6 @@ def test_people_sign_in_either_way_and_see_only_their_own(team, model, provider,
         provider.claims = claims
         button(page, "Sign in with your account").click()
         sees(page, problem)
-        shot(page, "stranger")
         assert field(page, "Task").count() == 0
         button(page, "Sign out").click()
 
@@ -89,7 +83,6 @@ def test_people_sign_in_either_way_and_see_only_their_own(team, model, provider,
     assert field(page, "Model").count() == field(page, "Python").count() == 0
     button(page, "Run").click()
     sees(page, "The run waits for a worker")
-    shot(page, "queued")
     start_worker()
     expect_verdict(page, "Passed")
     hers = run_id(page)
@@ -97,7 +90,6 @@ def test_people_sign_in_either_way_and_see_only_their_own(team, model, provider,
     expect_verdict(page, "Passed")
     page.get_by_role("tab", name="Repair").click()
     sees(page, "--server URL")
-    shot(page, "repair")
     assert field(page, "Project folder").count() == 0
     button(page, "Sign out").click()
     expect(field(page, "Token")).to_be_visible()
@@ -105,7 +97,6 @@ def test_people_sign_in_either_way_and_see_only_their_own(team, model, provider,
     page.goto(f"{address}/?run={hers}")
     sign_in(page, "not-a-token")
     sees(page, "That token is not known here")
-    shot(page, "signin")
     assert "secret plan" not in page.content()
     sign_in(page, adas_token)
     expect_verdict(page, "Passed")
@@ -133,7 +124,6 @@ def test_people_sign_in_either_way_and_see_only_their_own(team, model, provider,
     sign_in(page, adas_token)
     expect_verdict(page, "Passed")
     page.get_by_role("button", name="Delete").click()
-    shot(page, "delete")
     button(page, "Delete this run").click()
     sees(page, "Nothing yet")
     assert team.workbench(ADA).runs() == [] and hers not in page.url
