@@ -1,45 +1,46 @@
 """How steps ask the model: within the token budget, never twice for one reply, and again after a bad one."""
 
+import copy
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from threading import Event as Flag
-from typing import Protocol
 
+from codefix.agents.budget import Budget, Halt, Journal
 from codefix.errors import Cancelled
 from codefix.events import Emit, Notice
 from codefix.models.base import Model, Reply, Request
-from codefix.results import Usage
 from codefix.text import storable
+
+__all__ = ["Asker", "Halt", "Journal", "resampled"]
 
 TRIES = 3
 RESAMPLING_TEMPERATURE = 0.7
 _CHARACTERS_A_TOKEN = 3
-_SMALLEST_USEFUL_REPLY = 48
-
-
-class Halt(Exception):
-    """No more can be asked of the model. The run ends with what it has, and this message says why."""
-
-
-class Journal(Protocol):
-    """The replies of one run, which outlive its process."""
-
-    usage: Usage
-
-    def recall(self, key: str) -> Reply | None: ...
-
-    def record(self, key: str, reply: Reply) -> None: ...
+_SEEDS_A_ROUND = 10_000
 
 
 class Asker:
-    def __init__(self, model: Model, journal: Journal, token_budget: int, emit: Emit, cancel: Flag) -> None:
+    def __init__(
+        self, model: Model, journal: Journal, token_budget: int, emit: Emit, cancel: Flag, seconds: float = math.inf
+    ) -> None:
+        """`seconds` is what is left of a time budget."""
         self._model = model
         self._journal = journal
-        self._token_budget = token_budget
+        self.budget = Budget(journal, token_budget, seconds, cancel)
         self._emit = emit
         self._cancel = cancel
+        self._branch = ""
+        self._again = 0
         self._step = 0
         self._calls = 0
+
+    def branch(self, name: str, emit: Emit, again: int = 0) -> "Asker":
+        """For one part of a build: the same budget, and replies of its own. `again` counts earlier tries of it."""
+        branch = copy.copy(self)
+        branch._branch, branch._emit, branch._again = f"{self._branch}{name}/", emit, again
+        branch.begin_step(0)
+        return branch
 
     @property
     def name(self) -> str:
@@ -55,22 +56,21 @@ class Asker:
 
     def ask(self, request: Request) -> Reply:
         self._raise_if_cancelled()
-        key = f"{self._step}.{self._calls}.{request.step}"
+        key = f"{self._branch}{self._step}.{self._calls}.{request.step}"
         reply = self._journal.recall(key) or self._ask_anew(request, key)
         self._calls += 1  # a request that failed holds no place, or a resumed run would make it again
         return reply
 
     def _ask_anew(self, request: Request, key: str) -> Reply:
+        if self._again:
+            request = replace(resampled(request), seed=request.seed + self._again * _SEEDS_A_ROUND)
+
+        def complete(max_tokens: int, stop: Flag) -> Reply:
+            reply = self._model.complete(replace(request, max_tokens=max_tokens), self._emit, stop)
+            return reply.model_copy(update={"text": storable(reply.text)})
+
         reading = len(request.system + request.prompt + request.conversation) // _CHARACTERS_A_TOKEN
-        room = self._token_budget - self._journal.usage.tokens - reading
-        if room < _SMALLEST_USEFUL_REPLY:
-            raise Halt(f"the token budget of {self._token_budget:,} is spent")
-        reply = self._model.complete(
-            replace(request, max_tokens=min(request.max_tokens, room)), self._emit, self._cancel
-        )
-        reply = reply.model_copy(update={"text": storable(reply.text)})
-        self._journal.record(key, reply)
-        return reply
+        return self.budget.spend(key, reading, request.max_tokens, complete)
 
     def ask_for_code(self, request: Request, extract: Callable[[str], str | None]) -> str:
         """The code in a whole reply. Part of a reply is never used, even when it compiles."""

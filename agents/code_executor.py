@@ -35,6 +35,6 @@ def _objection(code: str, state: State, services: Services) -> str:
         return f"The code is incomplete: it says {elision.strip()!r} in place of code. The whole file is needed."
     if missing := [name for name in state["names"] if name not in services.language.defined_names(code)]:
         return f"The code does not define {', '.join(missing)}."
-    if broken := violations(code, services.job.constraints):
+    if broken := violations(code, services.job.constraints, services.own_modules):
         return f"The code breaks a rule: {' '.join(broken[:3])}"
     return special_cased(services.language.outline(code), state["calls"], services.job.task) or ""

@@ -3,8 +3,10 @@
 import re
 
 from codefix.agents.services import Services
-from codefix.errors import SetupError
+from codefix.errors import MissingPackage
 from codefix.evidence.constraints import violations
+from codefix.jobs import Job
+from codefix.languages import language_of
 
 WELL_KNOWN = {
     "aiohttp", "django", "fastapi", "flask", "httpx", "lxml", "matplotlib", "networkx", "nltk", "numpy", "openpyxl",
@@ -14,12 +16,13 @@ WELL_KNOWN = {
 
 def stop_if_needed(package: str | None, services: Services) -> None:
     """Raises when the user asked for this missing package, since then no attempt can succeed."""
-    if not package or package == "solution":
-        return
-    job = services.job
-    allowed = not violations(f"import {package}", job.constraints)
-    if package in services.language.packages(job.tests) or (allowed and _asks_for(package, job.task)):
+    if package and package != "solution" and is_asked_for(package, services.job):
         raise missing_package_error(package, services)
+
+
+def is_asked_for(package: str, job: Job) -> bool:
+    allowed = not violations(f"import {package}", job.constraints)
+    return package in language_of(job).packages(job.tests) or (allowed and _asks_for(package, job.task))
 
 
 def _asks_for(package: str, task: str) -> bool:
@@ -31,9 +34,11 @@ def _asks_for(package: str, task: str) -> bool:
     return bool(re.search(pattern, task, re.IGNORECASE | re.MULTILINE))
 
 
-def missing_package_error(package: str, services: Services, may_be_own: bool = False) -> SetupError:
+def missing_package_error(package: str, services: Services, may_be_own: bool = False) -> MissingPackage:
     own = "If it is a file of your own, start again and add it with --attach. Otherwise: " * may_be_own
-    return SetupError(
+    error = MissingPackage(
         f"The code needs the package {package}, which {services.sandbox.describe().python} does not have. "
         f"{own}{services.language.package_advice}"
     )
+    error.package = package
+    return error

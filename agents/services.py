@@ -22,10 +22,13 @@ class Services:
     save_log: Callable[[int, str], None]
     #: Removes keys. Code that runs unconfined can read one from a file and print it.
     redact: Callable[[str], str]
+    #: For a step of a build: its language, which knows the module's name, and the program's top-level modules.
+    step_language: Language | None = None
+    own_modules: frozenset[str] = frozenset()
 
     @property
     def language(self) -> Language:
-        return language_of(self.job)
+        return self.step_language or language_of(self.job)
 
     @property
     def files(self) -> Files:

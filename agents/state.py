@@ -57,6 +57,8 @@ class State(TypedDict):
     test_files: dict[str, str]
     #: Other files that the tests need beside the solution. Only a fix has them.
     support_files: NotRequired[dict[str, str]]
+    #: In a build, the file of another step's generated tests, when one of them has led back to this step.
+    borrowed: NotRequired[str]
     #: Tests in the generated file that the user wrote or changed in review. They count as given.
     reviewed: list[str]
     #: Tests that fail against a stub, and so vouch for code that passes them.

@@ -24,10 +24,11 @@ def generate_tests(state: State, services: Services) -> Update:
     halted, notes = "", []
     try:
         # Given tests can carry a run alone, so they make the model's less worth waiting for.
-        if suite := _usable_suite(names, services, tries=2 if files else 3):
+        if suite := usable_suite(_request(names, services), names, services, tries=2 if files else 3):
             files[services.files.generated], notes = suite.source, suite.notes
             # Asked about several functions, a model often tests only the first.
-            if (left_out := untested(names, files)) and (more := _usable_suite(left_out, services, tries=1)):
+            left_out = untested(names, files)
+            if left_out and (more := usable_suite(_request(left_out, services), left_out, services, tries=1)):
                 both = services.language.clean_suite(
                     services.language.joined_tests(suite.source, more.source), names, services.job.task, ()
                 )
@@ -37,7 +38,7 @@ def generate_tests(state: State, services: Services) -> Update:
     if files and services.files.generated not in files:
         notes = ["The model wrote no usable test, so only the given tests are used."]
     services.emit(TestsWritten(files=files, notes=notes))
-    return {**_survey(files, names, services), "halted": halted}
+    return {**survey(files, names, services), "halted": halted}
 
 
 def accept_review(state: State, services: Services, source: str) -> Update:
@@ -48,7 +49,7 @@ def accept_review(state: State, services: Services, source: str) -> Update:
     notes = [f"{counted(len(reviewed), 'test')} from your review will count as given."] if reviewed else []
     services.emit(TestsWritten(files=files, notes=notes))
     return {
-        **_survey(files, services.language.requested_names(services.job.task), services),
+        **survey(files, services.language.requested_names(services.job.task), services),
         "reviewed": reviewed,
         "halted": "",
     }
@@ -67,8 +68,7 @@ def untested(names: list[str], files: dict[str, str]) -> list[str]:
     ]
 
 
-def _usable_suite(names: list[str], services: Services, tries: int) -> Suite | None:
-    request = _request(names, services)
+def usable_suite(request: Request, names: list[str], services: Services, tries: int) -> Suite | None:
     for tries_left in reversed(range(tries)):
         source = services.asker.ask_for_code(request, services.language.extract_tests)
         unavailable = services.language.missing_packages(source, services.sandbox)
@@ -118,7 +118,7 @@ def vetted(suite: Suite, services: Services) -> Suite | None:
     return Suite(source, suite.names, [*suite.notes, note]) if source else None
 
 
-def _survey(files: dict[str, str], names: list[str], services: Services) -> Update:
+def survey(files: dict[str, str], names: list[str], services: Services) -> Update:
     """What the later steps need to know about these tests."""
     names = _merged(names, files, services)
     vouchers = services.language.vouching(_against_stub(files, names, services), files) if files else []

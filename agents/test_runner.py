@@ -38,7 +38,7 @@ def as_result(check: Check) -> TestResult:
 
 def _check(report: TestReport, state: State, services: Services) -> Check:
     declared = services.language.declared_as(report.name, state["test_files"][report.file])
-    generated = report.file == services.files.generated and declared not in state["reviewed"]
+    generated = report.file in (services.files.generated, state.get("borrowed")) and declared not in state["reviewed"]
     if failure := report.failure:
         frames = tuple(frame for frame in failure.frames if frame.file not in state.get("support_files", {}))
         report = replace(report, failure=replace(failure, frames=frames))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from codefix.errors import Cancelled, CodeFixError, InputError, ProviderError, SetupError
 
 if TYPE_CHECKING:
-    from codefix.api import check, fix, repair, write
+    from codefix.api import build, check, fix, repair, write
     from codefix.results import Result
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "ProviderError",
     "Result",
     "SetupError",
+    "build",
     "check",
     "fix",
     "repair",
@@ -26,6 +27,7 @@ __all__ = [
 ]
 
 _LAZY = {
+    "build": "codefix.api",
     "check": "codefix.api",
     "fix": "codefix.api",
     "repair": "codefix.api",

@@ -4,17 +4,21 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from codefix import intake
 from codefix.agents.checker import check_code
+from codefix.build_intake import PlanSource, build_job
 from codefix.errors import Cancelled, InputError, SetupError
 from codefix.fix_intake import Source, case_rows, fix_job, table_rows, uploaded_rows
 from codefix.intake import PathLike, read_attachments, take_python
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
+    DEFAULT_BUILD_TOKEN_BUDGET,
     DEFAULT_FIX_TIMEOUT,
     DEFAULT_REPAIR_TIMEOUT,
+    DEFAULT_TIME_BUDGET,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
     SAMPLE_LINES,
@@ -35,6 +39,8 @@ __all__ = [
     "SAMPLE_LINES",
     "Source",
     "Workbench",
+    "build",
+    "build_job",
     "case_rows",
     "check",
     "fix",
@@ -174,6 +180,48 @@ def repair(
     )
     with closing(Workbench()) as workbench:
         return _result_of(workbench, workbench.start_repair(job))
+
+
+def build(
+    task: str | None = None,
+    out: PathLike | None = None,
+    *,
+    task_file: PathLike | None = None,
+    plan: PlanSource | None = None,
+    tests: str | None = None,
+    model: str | None = None,
+    max_attempts: int = DEFAULT_ATTEMPTS,
+    timeout: float = DEFAULT_TIMEOUT,
+    token_budget: int = DEFAULT_BUILD_TOKEN_BUDGET,
+    time_budget: float = DEFAULT_TIME_BUDGET,
+    python: PathLike | None = None,
+    attach: Iterable[PathLike] | PathLike | None = None,
+    constraint: Iterable[str] | str | None = None,
+    quick: bool = False,
+) -> Result:
+    """Builds a larger task in steps, and writes what was verified to the folder `out`. Errors are as for `write`.
+
+    `plan` is your own plan: its JSON as text or as a value, or the path of its file. `tests` is the source of a test
+    file that imports from the plan's modules.
+    """
+    attachments = read_attachments(attach)
+    job = build_job(
+        task_from(task, task_file),
+        out=out,
+        plan=Path(plan) if isinstance(plan, str) and plan.strip() and not set("{[") & set(plan) else plan,
+        tests=tests,
+        model=model,
+        max_attempts=max_attempts,
+        timeout=timeout,
+        token_budget=token_budget,
+        time_budget=time_budget,
+        python=python,
+        attachments=attachments,
+        constraints=constraint,
+        quick=quick,
+    )
+    with closing(Workbench()) as workbench:
+        return _result_of(workbench, workbench.start_build(job, attachments))
 
 
 def open_team(model: str | None = None) -> "Team | None":

@@ -41,6 +41,12 @@ class SetupError(CodeFixError):
     """This machine is at fault: a missing package, a full disk, no confinement where it is required."""
 
 
+class MissingPackage(SetupError):
+    """The code cannot do without a package that the interpreter lacks."""
+
+    package = ""
+
+
 class Cancelled(CodeFixError):
     """The user stopped the run."""
 

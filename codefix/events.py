@@ -8,12 +8,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from codefix.results import Isolation, Record, Result, TestResult
+from codefix.results import Backtrack, Isolation, Record, Result, StepResult, StepState, TestResult
 
 Node = Literal["generate_tests", "generate_code", "execute_code", "run_tests", "analyze_error", "weigh_evidence"]
 #: Why a solution was asked for. `after_crash` and `after_failure` are repairs; the others are written blind.
 #: `original` is the user's own code in a fix. It has the number 0, and is no attempt of the model's.
-Purpose = Literal["original", "first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
+#: `kept` is code from an earlier round of a build's step, which is tested again. It is no new attempt either.
+Purpose = Literal["original", "kept", "first_draft", "after_crash", "after_failure", "restart", "second_opinion"]
 #: Why a project's suite is run. `requested` is the model's own `run_tests`.
 SuitePurpose = Literal["baseline", "recheck", "requested", "verification"]
 SUITE_RUN_NAMES: dict[SuitePurpose, str] = {
@@ -88,7 +89,7 @@ class TestsWritten(Record):
 
 
 class ReviewRequested(Record):
-    """The run waits until the user approves or edits this test file."""
+    """The run waits until the user approves or edits this test file, or in a build this plan."""
 
     kind: Literal["review_requested"] = "review_requested"
     source: str
@@ -179,6 +180,49 @@ class AttemptEnded(Record):
     diff: str = ""
 
 
+class BuildStage(Record):
+    kind: Literal["build_stage"] = "build_stage"
+    stage: Literal["plan", "acceptance", "steps", "whole"]
+
+
+class PlanMade(Record):
+    """It replaces any earlier plan. Each step comes after those that it needs."""
+
+    kind: Literal["plan_made"] = "plan_made"
+    steps: list[StepResult]
+
+
+class RoundStarted(Record):
+    """The pipeline begins on a step of a build. Attempts are numbered anew in each round."""
+
+    kind: Literal["round_started"] = "round_started"
+    step: str
+    round: int
+    why: str
+
+
+PipelineEvent = NodeStarted | TestsWritten | AttemptWritten | AttemptExecuted | AttemptTested | Diagnosed | Notice
+
+
+class InStep(Record):
+    """An event of the latest round of this step. Those of different steps may be interleaved."""
+
+    kind: Literal["in_step"] = "in_step"
+    step: str
+    event: Annotated[PipelineEvent, Field(discriminator="kind")]
+
+
+class StepChanged(Record):
+    kind: Literal["step_changed"] = "step_changed"
+    step: str
+    state: StepState
+    reason: str
+
+
+class Backtracked(Backtrack):
+    kind: Literal["backtracked"] = "backtracked"
+
+
 class Finished(Record):
     kind: Literal["finished"] = "finished"
     result: Result
@@ -203,6 +247,12 @@ Event = Annotated[
     | ToolCalled
     | ToolAnswered
     | AttemptEnded
+    | BuildStage
+    | PlanMade
+    | RoundStarted
+    | InStep
+    | StepChanged
+    | Backtracked
     | Finished,
     Field(discriminator="kind"),
 ]

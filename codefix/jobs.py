@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from codefix.errors import InputError
-from codefix.results import Record, Result
+from codefix.results import Record, Result, Step
 
 DEFAULT_ATTEMPTS = 5
 DEFAULT_TIMEOUT = 15.0
@@ -15,6 +15,10 @@ DEFAULT_REPAIR_TIMEOUT = 600.0
 DEFAULT_TOKEN_BUDGET = 50_000
 #: Every turn of a conversation is paid for again with each later one.
 DEFAULT_REPAIR_TOKEN_BUDGET = 200_000
+DEFAULT_BUILD_TOKEN_BUDGET = 200_000
+DEFAULT_TIME_BUDGET = 3600.0
+MAX_TIME_BUDGET = 86_400.0
+MAX_STEPS = 40
 MAX_ATTEMPTS = 100
 MAX_TIMEOUT = 3600.0
 MAX_TASK_CHARACTERS = 12_000
@@ -93,9 +97,20 @@ class RepairJob(BaseJob):
     server: str | None = None
 
 
+class BuildJob(BaseJob):
+    job: Literal["build"] = "build"
+    out: str | None = None
+    #: The user's own plan. Without one, the model plans.
+    plan: list[Step] = []
+    #: Wait for the user to approve the model's first plan.
+    review: bool = False
+    #: Seconds after which nothing more is asked of the model.
+    time_budget: float = DEFAULT_TIME_BUDGET
+
+
 #: The jobs of the pipeline, which are about one file.
 FileJob = WriteJob | FixJob
-Job = Annotated[WriteJob | FixJob | RepairJob, Field(discriminator="job")]
+Job = Annotated[WriteJob | FixJob | RepairJob | BuildJob, Field(discriminator="job")]
 
 #: `queued` waits for a worker and `review` for the user; `interrupted` lost its process.
 RunState = Literal["queued", "running", "review", "interrupted", "finished"]

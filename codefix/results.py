@@ -8,6 +8,8 @@ Status = Literal["passed", "partial", "failed", "cancelled", "error"]
 Origin = Literal["given", "generated"]
 Outcome = Literal["passed", "failed", "timeout", "skipped", "set_aside"]
 Isolation = Literal["confined", "process"]
+#: A step is `uncertain` when something that it needs has changed, until its own tests pass again.
+StepState = Literal["verified", "uncertain", "failed", "not_started"]
 
 
 class Record(BaseModel):
@@ -38,6 +40,8 @@ class Survivor(Record):
     line: int
     original: str
     mutated: str
+    #: In a build, the module.
+    file: str = ""
 
 
 class Evidence(Record):
@@ -77,6 +81,47 @@ class Usage(Record):
         )
 
 
+class Step(Record):
+    """One part of a build's plan."""
+
+    name: str
+    task: str
+    #: One module, once the plan has been checked.
+    files: list[str]
+    interface: str
+    #: The names of the steps whose modules it imports.
+    needs: list[str] = []
+
+    @property
+    def file(self) -> str:
+        return self.files[0]
+
+
+class StepResult(Step):
+    state: StepState = "not_started"
+    reason: str = ""
+
+
+class Backtrack(Record):
+    """What a build did about a step that failed."""
+
+    move: Literal["retry", "go_back", "replan", "repair"]
+    #: Empty for a repair, which is of the whole.
+    step: str
+    #: The earlier step that it went back to.
+    to: str = ""
+    reason: str
+
+    @property
+    def title(self) -> str:
+        return {
+            "retry": f"Retry {self.step}",
+            "go_back": f"Back from {self.step} to {self.to}",
+            "replan": f"Plan again, after {self.step}",
+            "repair": "Repair the whole",
+        }[self.move]
+
+
 class Result(Record):
     id: str
     status: Status
@@ -88,6 +133,9 @@ class Result(Record):
     explanation: str = ""
     #: The tests and test configuration that a repair changed, when it was allowed to.
     edited_tests: list[str] = []
+    #: A build's last plan, with the state of each step, and how it got there.
+    steps: list[StepResult] = []
+    backtracks: list[Backtrack] = []
     tests: list[TestResult] = []
     evidence: Evidence | None = None
     attempts: int = 0

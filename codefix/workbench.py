@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from codefix import intake
+from codefix.build_intake import take_plan
 from codefix.errors import CodeFixError, InputError
 from codefix.events import Emit, Event
 from codefix.jobs import (
@@ -18,6 +19,7 @@ from codefix.jobs import (
     DEFAULT_REPAIR_TOKEN_BUDGET,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
+    BuildJob,
     FixJob,
     Job,
     RepairJob,
@@ -29,7 +31,9 @@ from codefix.jobs import (
 from codefix.languages import choose, language_of
 from codefix.models import open_model, resolve_model
 from codefix.models.base import Model
+from codefix.planning.reading import write_plan
 from codefix.results import Result
+from codefix.runs.build_folder import check_room
 from codefix.runs.database import Claim
 from codefix.runs.delivery import apply_repair, check_folder
 from codefix.runs.store import Store, open_database
@@ -172,6 +176,13 @@ class Workbench:
         """As `start`, for what `repair_job` made."""
         return self._start(run_id or new_run_id(), job, load_settings())
 
+    def start_build(self, job: BuildJob, attachments: Mapping[str, bytes] = {}, run_id: str | None = None) -> str:
+        """As `start`, for what `build_job` made of these attachments."""
+        for content in attachments.values():
+            self._store.save_attachment(content)
+        check_room(job, job.plan, self._store)
+        return self._start(run_id or new_run_id(), job, load_settings())
+
     def apply_repair(self, run_id: str) -> str:
         """Writes a finished repair into its project, and says so."""
         run = self.run(run_id)
@@ -220,11 +231,16 @@ class Workbench:
             raise
         self._launch(run_id, claim, settings)
 
-    def approve(self, run_id: str, tests_source: str) -> None:
-        run = self.run(run_id)
+    def approve(self, run_id: str, source: str) -> None:
+        """`source` is the test file, or a build's plan."""
+        run, settings = self.run(run_id), load_settings()
         if run.state != "review":
             raise InputError("That run is not waiting for a review.")
-        self._store.save_review(run_id, load_settings().redact(intake.take_tests(tests_source, language_of(run.job))))
+        if isinstance(run.job, BuildJob):
+            approved = write_plan(take_plan(source, run.job, settings))
+        else:
+            approved = settings.redact(intake.take_tests(source, language_of(run.job)))
+        self._store.save_review(run_id, approved)
         self.resume(run_id)
 
     def cancel(self, run_id: str) -> None:
@@ -267,6 +283,9 @@ class Workbench:
 
     def events(self, run_id: str, after: int = 0) -> list[tuple[int, Event]]:
         return self._store.events(run_id, after)
+
+    def attachments(self, run_id: str) -> dict[str, bytes]:
+        return self._store.attachments(self.run(run_id).job)
 
     def search_log(self, run_id: str, text: str, limit: int = 50) -> list[tuple[int, int, str]]:
         return self._store.search_log(self.run(run_id).id, text, limit)

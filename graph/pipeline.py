@@ -1,6 +1,7 @@
 """The state machine: tests, then code, execution, tests and diagnosis in a loop, and the evidence at the end.
 
-A write enters at `generate_tests`, and a fix at `execute_code`.
+A write enters at `generate_tests`, and a fix at `execute_code`. A step of a build is a write, which in a later round
+brings its tests and its code along.
 """
 
 from collections.abc import Callable
@@ -47,7 +48,7 @@ def build_pipeline(checkpointer: BaseCheckpointSaver[Any] | None = None) -> Pipe
     add("compare_solutions", _compare_solutions, "weigh_evidence")
     add("weigh_evidence", lambda state, run: playbook_for(run.job).weigh_evidence(state, run), "weigh_evidence")
 
-    graph.add_conditional_edges(START, _entry, ["generate_tests", "execute_code"])
+    graph.add_conditional_edges(START, _entry)
     graph.add_conditional_edges("generate_tests", _after_tests_written)
     graph.add_conditional_edges("generate_code", _after_code_written)
     graph.add_conditional_edges("execute_code", _after_execution)
@@ -80,8 +81,10 @@ def _compare_solutions(state: State, services: Services) -> Update:
     return evidence_weigher.compare_solutions(state, services, policy.to_compare(judge(state)))
 
 
-def _entry(state: State) -> Node:
-    return playbook_for(_services().job).entry
+def _entry(state: State) -> Literal["execute_code", Onward]:
+    if playbook_for(_services().job).entry == "execute_code":
+        return "execute_code"
+    return _onward(state) if state["test_files"] else "generate_tests"
 
 
 def _onward(state: State) -> Onward:

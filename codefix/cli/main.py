@@ -11,8 +11,10 @@ from codefix.cli import output, team
 from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
+    DEFAULT_BUILD_TOKEN_BUDGET,
     DEFAULT_FIX_TIMEOUT,
     DEFAULT_REPAIR_TIMEOUT,
+    DEFAULT_TIME_BUDGET,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
 )
@@ -185,6 +187,46 @@ def repair(
 
 
 @app.command()
+def build(
+    out: Annotated[str, typer.Option(metavar="DIR", help="Write the verified modules and their tests here.")],
+    task: Annotated[str | None, typer.Argument(help="What the program should do.")] = None,
+    task_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the task from a file.")] = None,
+    plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own plan, as JSON.")] = None,
+    tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own tests of the whole.")] = None,
+    model: Model = None,
+    max_attempts: Annotated[int, typer.Option(metavar="N", help="For each round of a step.")] = DEFAULT_ATTEMPTS,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+    token_budget: Budget = DEFAULT_BUILD_TOKEN_BUDGET,
+    time_budget: Annotated[float, typer.Option(metavar="SECONDS", help="For the whole run.")] = DEFAULT_TIME_BUDGET,
+    python: Python = None,
+    attach: Attach = None,
+    constraint: Constraint = None,
+    quick: Quick = False,
+    json: Json = False,
+) -> int:
+    """Build a larger task in steps, into a folder of tested Python modules."""
+    from codefix import api
+
+    attachments = api.read_attachments(attach)
+    job = api.build_job(
+        api.task_from(task, task_file),
+        out=out,
+        plan=plan,
+        tests=_read_tests(tests) if tests else None,
+        model=model,
+        max_attempts=max_attempts,
+        timeout=timeout,
+        token_budget=token_budget,
+        time_budget=time_budget,
+        python=python,
+        attachments=attachments,
+        constraints=constraint,
+        quick=quick,
+    )
+    return _follow(lambda workbench: workbench.start_build(job, attachments), json)
+
+
+@app.command()
 def ui(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
@@ -329,5 +371,5 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         problem = error.format_message().rstrip(".")
         command = getattr(getattr(error, "ctx", None), "command_path", "codefix")
-        hint = " Put a task in quotes." if "extra argument" in problem and command.endswith("write") else ""
+        hint = " Put a task in quotes." if "extra argument" in problem and command.endswith(("write", "build")) else ""
         return output.fail(InputError(f"{problem}.{hint} See `{command} --help`."), json)

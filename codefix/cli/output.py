@@ -17,6 +17,7 @@ from codefix.text import counted, plain, printable, shorten
 console = Console(stderr=True, highlight=False, soft_wrap=True)
 
 _COLOURS = {"passed": "green", "partial": "yellow", "set_aside": "yellow", "skipped": "yellow", "cancelled": "yellow"}
+_STEP_COLOURS = {"verified": "green", "uncertain": "yellow", "failed": "red"}
 _SHOWN_SURVIVORS = 5
 _SHOWN_TESTS = 20
 
@@ -72,7 +73,7 @@ def show_run(run: Run, as_json: bool) -> None:
     reason = {
         "queued": "The run waits for a worker.",
         "running": "The run is still going.",
-        "review": "The run waits for its tests to be reviewed on the page.",
+        "review": "The run waits for a review on the page.",
     }.get(run.state, f"The run's process ended before it did. Go on with: codefix resume {run.id}")
     if as_json:
         print_json({"id": run.id, "status": run.status, "reason": reason})
@@ -115,6 +116,10 @@ def list_matches(matches: list[tuple[int, int, str]], as_json: bool) -> None:
         print_text(f"attempt {attempt}, line {number}: {text}")
 
 
+def say_step(name: str, state: str, reason: str) -> None:
+    say(f"  {state.replace('_', ' '):11} {name}{f': {reason}' * bool(reason)}", _STEP_COLOURS.get(state, "dim"))
+
+
 def say_test(test: TestResult, with_detail: bool) -> None:
     say(f"  {test.outcome.replace('_', ' '):9} {test.name} ({test.origin})", _COLOURS.get(test.outcome, "red"))
     if with_detail and test.detail:
@@ -138,9 +143,11 @@ def _summarise(result: Result) -> None:
     say(f"\n{result.status.upper()}  {result.reason}", f"bold {_COLOURS.get(result.status, 'red')}")
     if result.explanation:
         say(f"  {result.explanation}")
+    for step in result.steps:
+        say_step(step.name, step.state, "" if step.state == "verified" else step.reason)
     others = sorted((test for test in result.tests if test.outcome != "passed"), key=lambda t: t.outcome == "skipped")
     for test in others[:_SHOWN_TESTS]:
-        say_test(test, with_detail=True)
+        say_test(test, with_detail=not (result.steps and test.outcome == "skipped"))
     if others[_SHOWN_TESTS:]:
         say(f"  And {len(others) - _SHOWN_TESTS:,} more, which --json lists.", "dim")
     if result.evidence:
@@ -161,7 +168,8 @@ def _evidence_lines(evidence: Evidence) -> list[str]:
     if evidence.mutants:
         lines.append(f"Mutants killed: {evidence.mutants_killed} of {evidence.mutants}")
     for survivor in evidence.survivors[:_SHOWN_SURVIVORS]:
-        lines.append(f"  survived on line {survivor.line}: {survivor.mutated.strip()}")
+        place = f"{survivor.line} of {survivor.file}" if survivor.file else survivor.line
+        lines.append(f"  survived on line {place}: {survivor.mutated.strip()}")
     if evidence.agreed_inputs:
         lines.append(f"An independent solution agrees on {counted(evidence.agreed_inputs, 'more input')}")
     for dispute in evidence.disagreements:

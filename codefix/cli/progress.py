@@ -10,7 +10,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from codefix import events
-from codefix.cli.output import console, say, say_test
+from codefix.cli.output import console, say, say_step, say_test
 from codefix.text import counted, printable, shorten
 
 _DOING = {
@@ -23,11 +23,18 @@ _DOING = {
 }
 _PURPOSES = {
     "original": "your code as it is",
+    "kept": "kept from an earlier round",
     "first_draft": "first draft",
     "after_crash": "repair after a crash",
     "after_failure": "repair after failed tests",
     "restart": "a fresh start",
     "second_opinion": "an independent solution",
+}
+_STAGES = {
+    "plan": "Planning",
+    "acceptance": "Writing acceptance tests",
+    "steps": "Building",
+    "whole": "Testing the whole",
 }
 _SHOWN_FAILURES = 5
 _STREAMED_LINES = 8
@@ -97,6 +104,33 @@ class Progress:
                 say(f"    {shorten(' '.join(event.output.split()), 200)}", "yellow")
             case events.AttemptEnded():
                 say(f"Attempt {event.attempt}: {event.reason}", "bold")
+            case _:
+                self._show_of_a_build(event)
+
+    def _show_of_a_build(self, event: events.Event) -> None:
+        """A line for each attempt, named by its step, since steps may run side by side."""
+        match event:
+            case events.BuildStage():
+                self._doing(_STAGES[event.stage])
+            case events.PlanMade():
+                say("Plan:", "bold")
+                for step in event.steps:
+                    say(f"  {step.name} ({step.file})" + f", needs {', '.join(step.needs)}" * bool(step.needs))
+            case events.InStep(event=events.NodeStarted() as started):
+                self._doing(f"{event.step}: {_DOING[started.node]}")
+            case events.InStep(event=events.AttemptExecuted() as ran) if ran.error:
+                say(f"{event.step}, attempt {ran.attempt}: not fit to test", "dim")
+            case events.InStep(event=events.AttemptTested() as ran):
+                passed = sum(test.outcome == "passed" for test in ran.tests)
+                say(f"{event.step}, attempt {ran.attempt}: {passed} of {counted(len(ran.tests), 'test')} passed", "dim")
+            case events.InStep(event=events.Diagnosed() as found):
+                say(f"{event.step}, cause: {found.root_cause}", "dim")
+            case events.InStep(event=events.Notice() as notice):
+                say(f"{event.step}: {notice.text}", "yellow" if notice.warning else "dim")
+            case events.StepChanged():
+                say_step(event.step, event.state, event.reason)
+            case events.Backtracked():
+                say(f"{event.title}: {event.reason}", "bold yellow")
 
     def _doing(self, what: str) -> None:
         self._spinner.update(text=Text(printable(what)))

@@ -4,7 +4,7 @@ import ast
 import builtins
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from codefix.errors import InputError
 from codefix.evidence.code_facts import imports, outside_names, recursive_functions
@@ -91,8 +91,11 @@ def parse_constraint(text: str) -> list[str]:
     return list(dict.fromkeys(rule for reading in readings for rule in reading))
 
 
-def violations(code: str, constraints: Sequence[str]) -> list[str]:
-    """A sentence for each place that breaks a rule. Code that does not parse fails elsewhere, and gives none."""
+def violations(code: str, constraints: Sequence[str], own_modules: Collection[str] = ()) -> list[str]:
+    """A sentence for each place that breaks a rule. Code that does not parse fails elsewhere, and gives none.
+
+    No rule forbids importing `own_modules`, which are the other parts of the same program.
+    """
     tree = parse(code)
     if tree is None:
         return []
@@ -100,7 +103,7 @@ def violations(code: str, constraints: Sequence[str]) -> list[str]:
     for rule in dict.fromkeys(constraints):
         if rule == "must be recursive" and not recursive_functions(tree, through_any_object=True):
             sentences.append(f'No function calls itself, against the rule "{rule}".')
-        for line, deed in sorted(set(_breaches(tree, rule))):
+        for line, deed in sorted(set(_breaches(tree, rule, own_modules))):
             sentences.append(f'Line {line} {deed}, against the rule "{rule}".')
     return sentences
 
@@ -183,7 +186,7 @@ def _named_rule(match: re.Match[str], verb: str) -> str | None:
     return f"no import {name}" if is_module and verb and match["tick"] else None
 
 
-def _breaches(tree: ast.Module, rule: str) -> Iterator[tuple[int, str]]:
+def _breaches(tree: ast.Module, rule: str, own_modules: Collection[str] = ()) -> Iterator[tuple[int, str]]:
     subject = rule.removeprefix("no ").removesuffix("()")
     if rule in _STATEMENTS:
         what, kinds = _STATEMENTS[rule]
@@ -194,6 +197,8 @@ def _breaches(tree: ast.Module, rule: str) -> Iterator[tuple[int, str]]:
     elif rule in ("no imports", "standard library only") or rule.startswith("no import "):
         for line, name in imports(tree):
             top = name.partition(".")[0]
+            if top in own_modules or (own_modules and name.startswith(".")):
+                continue
             outside = rule == "standard library only" and top not in sys.stdlib_module_names
             if outside or rule == "no imports" or f"{name}.".startswith(subject.removeprefix("import ") + "."):
                 yield line, f"imports {top or 'a module'}"

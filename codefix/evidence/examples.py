@@ -3,7 +3,7 @@
 import ast
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from codefix.evidence.example_forms import Claim, bare_claims, call_claims, labelled_claims
@@ -22,6 +22,10 @@ class Example:
     raises: bool = False
     #: The task allows the items of the answer in any order.
     any_order: bool = False
+
+    @property
+    def function(self) -> str:
+        return self.call.removeprefix("list(").partition("(")[0]
 
 
 _ANY_ORDER = re.compile(
@@ -49,7 +53,8 @@ _UNORDERED = '''def unordered(value):
     return value'''
 
 
-def read_examples(task: str) -> list[Example]:
+def read_examples(task: str, functions: Collection[str] = ()) -> list[Example]:
+    """`functions` are known to be wanted, beside those that the task itself asks for."""
     task = unix_newlines(task)
     # With these, what an example shows need not be what a right solution returns.
     if _MANY_ANSWERS.search(task) or (_SIDE_EFFECT.search(task) and not _RETURNS_VALUE.search(task)):
@@ -58,7 +63,7 @@ def read_examples(task: str) -> list[Example]:
     unclear_escapes = as_source(task) is not None
     any_order, lazy = _order_is_free(task), bool(_LAZY.search(task))
     examples = []
-    for claim in _settled(_claims(task), task):
+    for claim in _settled(_claims(task, functions), task):
         if isinstance(claim.outcome, str):
             if lazy:
                 continue  # A generator may raise when it is called or when it is read.
@@ -79,7 +84,7 @@ def examples_as_tests(examples: Sequence[Example]) -> str:
     if not examples:
         return ""
     checks = [_check(example) for example in examples]
-    names = dict.fromkeys(example.call.removeprefix("list(").partition("(")[0] for example in examples)
+    names = dict.fromkeys(example.function for example in examples)
     imports = f"from solution import {', '.join(names)}"
     parts = [f"import pytest\n\n{imports}" if any("pytest." in check for check in checks) else imports]
     if any(example.any_order for example in examples):
@@ -98,11 +103,11 @@ def _order_is_free(task: str) -> bool:
     return False
 
 
-def _claims(task: str) -> list[Claim]:
+def _claims(task: str, known: Collection[str]) -> list[Claim]:
     requested = requested_signatures(task) or defined_functions(task)
     functions = [signature for signature in requested if not signature.is_class]
-    claims = list(call_claims(task, {function.name for function in functions}))
-    if len(requested) == 1 and functions:
+    claims = list(call_claims(task, {*known, *(function.name for function in functions)}))
+    if len(requested) == 1 and functions and set(known) <= {functions[0].name}:
         claims += labelled_claims(task, functions[0])
         kinds = {_kind(claim) for claim in claims}
         claims += [claim for claim in bare_claims(task, functions[0]) if not kinds or _kind(claim) in kinds]

@@ -71,6 +71,11 @@ def special_cased(
     return None
 
 
+def as_calls_of(functions: Sequence[str], calls: Sequence[str]) -> list[str]:
+    """The same arguments, for each of these functions: a test's input may reach them through others."""
+    return list(dict.fromkeys(f"{function}({call.partition('(')[2]}" for function in functions for call in calls))
+
+
 class _Reader:
     """Finds where a function compares its own arguments with constants to pick a fixed answer."""
 

@@ -86,14 +86,12 @@ class Python:
     fixing = _Fixing()
 
     packages = staticmethod(required_modules)
-    requested_names = staticmethod(interface.requested_names)
     extract_tests = staticmethod(replies.extract_tests)
     outline = staticmethod(parse)
     find_elision = staticmethod(replies.find_elision)
     shape_of = staticmethod(shape_of)
     make_mutants = staticmethod(mutants.make_mutants)
     executable_lines = staticmethod(mutants.executable_lines)
-    clean_suite = staticmethod(suite.clean_suite)
     literal_calls = staticmethod(inputs.literal_calls)
     stub_for = staticmethod(stub.stub_for)
     vouching = staticmethod(stub.vouching)
@@ -126,6 +124,9 @@ class Python:
 
     def folder_files(self, folder: Path) -> dict[str, str]:
         return {}
+
+    def requested_names(self, task: str) -> list[str]:
+        return interface.requested_names(task)
 
     def examples_as_tests(self, task: str) -> str:
         return examples_as_tests(read_examples(task))
@@ -201,6 +202,9 @@ class Python:
     def files_to_check(self, code: str, tests: str, filename: str) -> tuple[str, dict[str, str]]:
         file, files = modules.placed_for_tests(filename, tests)
         return file, {**files, file: code, self.files.generated: tests}
+
+    def clean_suite(self, source: str, requested: list[str], task: str, unavailable: Collection[str]) -> suite.Suite:
+        return suite.clean_suite(source, requested, task, unavailable)
 
     def joined_tests(self, first: str, second: str) -> str:
         return "\n\n".join(filter(None, [first, re.sub(r"from __future__ .*\n", "", second)]))

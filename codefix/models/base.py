@@ -33,6 +33,8 @@ class Request:
     prefill: str = ""
     #: Given the text so far, whether it holds all that is needed. The embedded model stops there, with `stop`.
     is_enough: Callable[[str], bool] | None = None
+    #: The form of the reply after `prefill`, as a llama.cpp grammar. Only the embedded model is held to it.
+    grammar: str = ""
     #: With tools, the request is a conversation: `prompt` opens it, and `history` follows.
     tools: tuple[Tool, ...] = ()
     history: tuple[Exchange, ...] = ()

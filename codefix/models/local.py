@@ -74,8 +74,8 @@ class LocalModel:
             "cache_prompt": self.engine.tuning.prompt_cache,
             "stream": True,
         }
-        if request.tools:
-            body["grammar"] = call_grammar(request.choices or request.tools)
+        if grammar := call_grammar(request.choices or request.tools) if request.tools else request.grammar:
+            body["grammar"] = grammar
         is_enough = request.is_enough if self.engine.tuning.stop_early else None
         text, written = request.prefill, 0
         finish: Literal["stop", "length", "cut"] = "cut"

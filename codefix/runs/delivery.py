@@ -8,10 +8,11 @@ from pydantic import TypeAdapter
 
 from codefix import workspace
 from codefix.errors import InputError, SetupError
-from codefix.jobs import FixJob, Job, RepairJob, WriteJob
+from codefix.jobs import BuildJob, FixJob, Job, RepairJob, WriteJob
 from codefix.languages import language_of
 from codefix.patches import write_atomically
 from codefix.results import Result
+from codefix.runs.build_folder import write_build
 from codefix.runs.store import Store
 
 
@@ -34,6 +35,8 @@ def deliver(result: Result, job: Job, store: Store) -> str:
     """A sentence on what was written, if anything was to be."""
     if isinstance(job, RepairJob):
         return apply_repair(result, job, store) if job.apply and result.diff else ""
+    if isinstance(job, BuildJob):
+        return write_build(result, job, store)
     return _write_folder(result, job, store) if isinstance(job, WriteJob) else _apply(result, job)
 
 

@@ -22,7 +22,7 @@ from codefix.tools import ServedTurn, Sessions
 
 
 @dataclass(frozen=True)
-class _Kept:
+class Kept:
     store: Store
     run_id: str
     name: str
@@ -42,14 +42,14 @@ class RepairExecution(BaseExecution):
         self._repair_job = job
         self._store = store
         self._repaired: workspace.Repaired | None = None
-        self._served = _Kept(store, run_id, "served")
+        self._served = Kept(store, run_id, "served")
         #: What each session on a server has used.
         self._spent = TypeAdapter(dict[str, Usage]).validate_python(self._served.load() or {})
         self._served_model: str | None = None
         self._attempt = 0
 
     def run(self, saver: BaseCheckpointSaver[Any]) -> None:
-        job, memory = self._repair_job, _Kept(self._store, self._id, "progress")
+        job, memory = self._repair_job, Kept(self._store, self._id, "progress")
         if memory.load() is not None:
             self._emit(Notice(text="Going on from the last stored step."))
         options = workspace.RepairOptions(

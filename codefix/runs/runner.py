@@ -13,8 +13,9 @@ from codefix.agents.state import State
 from codefix.errors import CodeFixError
 from codefix.events import Emit, Finished, Notice, ReviewRequested
 from codefix.graph.pipeline import build_pipeline
-from codefix.jobs import RepairJob
+from codefix.jobs import BuildJob, RepairJob
 from codefix.results import Result
+from codefix.runs.building import BuildExecution
 from codefix.runs.delivery import deliver
 from codefix.runs.execution import Execution, Parts
 from codefix.runs.recorder import Recorder
@@ -31,9 +32,11 @@ class Runner:
         self._job = store.run(run_id).job
         self._journal = StoredJournal(store, run_id)
         self._recorder = Recorder(store, run_id, cancel, listener)
-        self._execution: Execution | RepairExecution
+        self._execution: Execution | RepairExecution | BuildExecution
         if isinstance(self._job, RepairJob):
             self._execution = RepairExecution(run_id, self._job, parts, store, self._recorder.emit, cancel)
+        elif isinstance(self._job, BuildJob):
+            self._execution = BuildExecution(run_id, self._job, parts, store, self._recorder.emit, cancel)
         else:
             self._execution = Execution(run_id, self._job, parts, self._journal, self._recorder.emit, cancel)
 
@@ -61,8 +64,10 @@ class Runner:
                 raise error from cause
             return result
 
-    def _advance(self, execution: Execution, saver: BaseCheckpointSaver[Any]) -> str | None:
+    def _advance(self, execution: Execution | BuildExecution, saver: BaseCheckpointSaver[Any]) -> str | None:
         """Runs the graph until it ends, or until it has tests for the user to review."""
+        if isinstance(execution, BuildExecution):
+            return execution.run(saver)
         pipeline = build_pipeline(saver)
         config: RunnableConfig = {"configurable": {"thread_id": self._id}}
         snapshot = pipeline.get_state(config)

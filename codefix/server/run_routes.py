@@ -15,7 +15,7 @@ from codefix.events import Event
 from codefix.server.refusals import documented
 from codefix.server.routing import ANY_ROUTE, NEW_JOB, Jobs
 from codefix.server.service import Service
-from codefix.server.shapes import FixRun, RunResult, Started, WriteRun
+from codefix.server.shapes import BuildRun, FixRun, RunResult, Started, WriteRun
 
 KEEP_ALIVE_SECONDS = 10.0
 _POLL_SECONDS = 0.2
@@ -32,7 +32,7 @@ class _EventStream(StreamingResponse):
 
 @router.post("/runs", status_code=202, responses=documented(*NEW_JOB))
 def start_run(
-    body: Annotated[WriteRun | FixRun, Body(discriminator="job")], response: Response, service: Jobs
+    body: Annotated[WriteRun | FixRun | BuildRun, Body(discriminator="job")], response: Response, service: Jobs
 ) -> Started:
     """Queues a stored run, and answers at once."""
     run_id = service.start(body)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from codefix import api
 from codefix.events import Event
-from codefix.jobs import FixJob
+from codefix.jobs import BuildJob, FixJob
 from codefix.results import Result
 from codefix.server.line import Line
 from codefix.server.refusals import Refusal
-from codefix.server.shapes import FixRequest, FixResult, FixRun, RunResult, WriteRun
+from codefix.server.shapes import BuildRun, FixRequest, FixResult, FixRun, RunResult, WriteRun
 from codefix.tools import ServedSessions, ServedTurn
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _UNFINISHED = {
     "queued": "The run waits for its turn.",
     "running": "The run is still going.",
-    "review": "The run waits for its tests to be reviewed on the page.",
+    "review": "The run waits for a review on the page.",
     "interrupted": "The run's process ended before it did. `codefix resume` goes on with it.",
 }
 
@@ -69,12 +69,14 @@ class Service:
 
         return self.line.submit(lambda: self._fix_job(request), work, cancel, self.person)
 
-    def start(self, request: WriteRun | FixRun) -> str:
+    def start(self, request: WriteRun | FixRun | BuildRun) -> str:
         run_id = api.new_run_id()
         with self._place_for(run_id):
             if isinstance(request, FixRun):
                 job = self._fix_job(request)
                 return self._workbench.start_fix(job, run_id=run_id)
+            if isinstance(request, BuildRun):
+                return self._workbench.start_build(self._build_job(request), run_id=run_id)
             return self._workbench.start(
                 request.task,
                 tests=request.tests,
@@ -110,6 +112,18 @@ class Service:
 
     def delete(self, run_id: str) -> None:
         self._workbench.delete(run_id)
+
+    def _build_job(self, request: BuildRun) -> BuildJob:
+        return api.build_job(
+            request.task,
+            plan=request.plan,
+            tests=request.tests,
+            model=self._model,
+            max_attempts=request.max_iterations,
+            timeout=request.timeout,
+            python=self._python,
+            quick=request.quick,
+        )
 
     def _fix_job(self, request: FixRequest) -> FixJob:
         return api.fix_job(

@@ -24,6 +24,7 @@ _FIX_EXAMPLE: dict[str, Any] = {
     "test_cases": [{"input": "add(1, 2)", "expected": "3"}],
 }
 _WRITE_EXAMPLE: dict[str, Any] = {"job": "write", "task": "Write add(a, b). add(1, 2) == 3"}
+_BUILD_EXAMPLE: dict[str, Any] = {"job": "build", "task": "An expense tracker with a CSV store and monthly reports."}
 
 
 class Body(BaseModel):
@@ -78,6 +79,17 @@ class WriteRun(JobRequest):
 
     job: Literal["write"]
     task: str = Field(description=f"What the code should do, in up to {MAX_TASK_CHARACTERS:,} characters.")
+    timeout: Seconds = DEFAULT_TIMEOUT
+
+
+class BuildRun(JobRequest):
+    model_config = ConfigDict(json_schema_extra={"examples": [_BUILD_EXAMPLE]})
+
+    job: Literal["build"]
+    task: str = Field(description=f"What the program should do, in up to {MAX_TASK_CHARACTERS:,} characters.")
+    language: Literal["python"] | None = None
+    plan: dict[str, Any] | None = Field(None, description='Your own plan: {"steps": [...]}.')
+    tests: str | None = Field(None, description="The source of your own test file, which imports from the modules.")
     timeout: Seconds = DEFAULT_TIMEOUT
 
 

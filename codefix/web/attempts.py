@@ -6,11 +6,12 @@ from codefix.events import Purpose, attempt_name
 from codefix.jobs import Job
 from codefix.text import MARK, counted, plain, printable
 from codefix.web import panels
-from codefix.web.markup import heading, hint, output, tag
-from codefix.web.view import Attempt, tally
+from codefix.web.markup import heading, hint, note, output, tag
+from codefix.web.view import Attempt, RunView, tally
 
 _PURPOSES: dict[Purpose, str] = {
     "original": "your code as it is",
+    "kept": "kept from an earlier round",
     "first_draft": "first draft",
     "after_crash": "repair after a crash",
     "after_failure": "repair after failed tests",
@@ -19,8 +20,8 @@ _PURPOSES: dict[Purpose, str] = {
 }
 
 
-def show_attempt(attempt: Attempt, job: Job, expanded: bool) -> None:
-    with st.expander(_label(attempt), expanded=expanded, key=f"attempt-{attempt.number}"):
+def show_attempt(attempt: Attempt, job: Job, expanded: bool, place: str = "") -> None:
+    with st.expander(_label(attempt), expanded=expanded, key=f"attempt-{place}{attempt.number}"):
         code, outcome = st.columns([3, 2], gap="medium")
         with code:
             _show_code(attempt, job.language)
@@ -28,6 +29,17 @@ def show_attempt(attempt: Attempt, job: Job, expanded: bool) -> None:
             st.html(tag("div.cf-outcome", *_outcome(attempt, job)))
         if attempt.diagnosis:
             st.html(panels.diagnosis(attempt, attempt.diagnosis))
+
+
+def show_test_files(view: RunView, language: str, title: str = "Test files", place: str = "") -> None:
+    if not view.tests:
+        return
+    with st.expander(title, key=f"test-files{place}"):
+        for remark in view.tests.notes:
+            st.html(note(remark))
+        for name, source in view.tests.files.items():
+            st.html(hint(name))
+            st.code(printable(source), language, line_numbers=True)
 
 
 def show_diff(diff: str) -> None:

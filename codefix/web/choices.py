@@ -18,6 +18,7 @@ _LANGUAGES = {AUTOMATIC: "Automatic", "python": "Python", "javascript": "JavaScr
 _SLIDER_ATTEMPTS = 20
 _SHORTEST_TIMEOUT = 0.1
 _USUAL_TIMEOUTS = {"fix": jobs.DEFAULT_FIX_TIMEOUT, "repair": jobs.DEFAULT_REPAIR_TIMEOUT}
+_USUAL_BUDGETS = {"repair": jobs.DEFAULT_REPAIR_TOKEN_BUDGET, "build": jobs.DEFAULT_BUILD_TOKEN_BUDGET}
 
 
 class Limits(TypedDict):
@@ -34,7 +35,7 @@ def fill_once(bench: api.Workbench, run: jobs.Run | None) -> None:
         return
     job = run.job if run else jobs.WriteJob(task="", model=_default_model(bench))
     usual = _USUAL_TIMEOUTS.get(job.job, jobs.DEFAULT_TIMEOUT)
-    usual_budget = jobs.DEFAULT_REPAIR_TOKEN_BUDGET if job.job == "repair" else jobs.DEFAULT_TOKEN_BUDGET
+    usual_budget = _USUAL_BUDGETS.get(job.job, jobs.DEFAULT_TOKEN_BUDGET)
     st.session_state.update(
         model=_default_model(bench) if isinstance(job, jobs.RepairJob) and job.server else job.model,
         max_attempts=min(job.max_attempts, _SLIDER_ATTEMPTS),
@@ -82,8 +83,10 @@ def show_limits() -> None:
         value=None,
         step=10_000,
         key="token_budget",
-        placeholder=f"{jobs.DEFAULT_TOKEN_BUDGET // 1000}k, repair {jobs.DEFAULT_REPAIR_TOKEN_BUDGET // 1000}k",
-        help="For all calls to the model together.",
+        placeholder="the job's usual",
+        help=f"For all calls to the model together: {jobs.DEFAULT_TOKEN_BUDGET:,}, "
+        + ", ".join(f"{budget:,} for a {job}" for job, budget in _USUAL_BUDGETS.items())
+        + ".",
     )
     if not is_shared():
         st.text_input(
@@ -183,7 +186,13 @@ def repair_request(job: jobs.RepairJob) -> Hashable:
     return job.project, tuple(job.test_commands), job.allow_test_edits
 
 
+def build_request(job: jobs.BuildJob) -> Hashable:
+    return "build", job.task, job.tests, tuple(step.model_dump_json() for step in job.plan)
+
+
 def _request_of(job: jobs.Job) -> Hashable:
+    if isinstance(job, jobs.BuildJob):
+        return build_request(job)
     if isinstance(job, jobs.RepairJob):
         return repair_request(job)
     return fix_request(job) if isinstance(job, jobs.FixJob) else write_request(job.task, job.language)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from codefix import api, jobs
 from codefix.errors import CodeFixError, InputError
-from codefix.web import choices, fix_form, panels, repair_form, repair_view, sign_in, task_form
+from codefix.web import build_form, build_view, choices, fix_form, panels, repair_form, repair_view, sign_in, task_form
 from codefix.web.actions import open_run_id
 from codefix.web.history import show_history
 from codefix.web.markup import Html, hint, note, tag
@@ -52,6 +52,12 @@ _VIEWS = {
         repair_form.show,
         repair_view.stages(),
         "CodeFix finds why a project's tests fail, remembers what it has tried, and hands back a verified patch.",
+    ),
+    "Build": _View(
+        "build",
+        build_form.show,
+        build_view.stages(),
+        "CodeFix plans a larger task, tests each module as it goes, and goes back when a step or the plan is wrong.",
     ),
 }
 

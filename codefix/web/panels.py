@@ -1,7 +1,7 @@
 """The parts of a run as HTML: the pipeline, what the model is writing, tests and the diagnosis."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from codefix import events, jobs
 from codefix.results import Outcome, TestResult
@@ -53,6 +53,16 @@ def pipeline(nodes: Nodes, active: events.Node | None, visited: set[events.Node]
     return tag("div.cf-pipeline.fix", entry, *boxes, role="group", aria_label="Pipeline")
 
 
+def stages(titles: Mapping[str, tuple[str, str]], active: str | None, visited: Collection[str]) -> Html:
+    """A row of boxes, for a job that is not the pipeline alone."""
+    boxes = []
+    for stage, (title, subtitle) in titles.items():
+        state = "active" if stage == active else "visited" if stage in visited else "idle"
+        text = tag("strong", title), tag("small", subtitle)
+        boxes.append(tag(f"div.cf-node.{state}", *text, aria_current="step" if stage == active else "false"))
+    return tag("div.cf-pipeline.stages", *boxes, role="group", aria_label="Pipeline")
+
+
 def setup_chips(view: RunView, requested_model: str) -> list[Html]:
     chips = [chip(view.model.name if view.model else requested_model)]
     if view.sandbox and view.sandbox.isolation == "confined":
@@ -72,9 +82,9 @@ def notices(view: RunView) -> list[Html]:
     return notes
 
 
-def activity(view: RunView, nodes: Nodes = WRITE_NODES) -> Html:
+def activity(view: RunView, nodes: Nodes = WRITE_NODES, title: str = "Getting ready") -> Html:
     """What a live run is doing at this moment."""
-    title = nodes[view.node][0] if view.node in nodes else "Getting ready"
+    title = nodes[view.node][0] if view.node in nodes else title
     match view.delay:
         case events.Progress(label=label, done=done, total=total):
             amount = f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB" if total else f"{done / 1e6:,.0f} MB"

@@ -16,7 +16,7 @@ from codefix.web.repair_form import is_offered, require_offered
 from codefix.web.trail import Call, Stage, Step, Trail
 from codefix.web.view import RunView
 
-_STAGES: dict[Stage, tuple[str, str]] = {
+_STAGES = {
     "baseline": ("Baseline", "what fails now?"),
     "read": ("Read", "find the cause"),
     "edit": ("Edit", "on a copy"),
@@ -26,12 +26,7 @@ _SHOWN_TESTS = 30
 
 
 def stages(active: Stage | None = None, visited: frozenset[Stage] = frozenset()) -> Html:
-    boxes = []
-    for stage, (title, subtitle) in _STAGES.items():
-        state = "active" if stage == active else "visited" if stage in visited else "idle"
-        text = tag("strong", title), tag("small", subtitle)
-        boxes.append(tag(f"div.cf-node.{state}", *text, aria_current="step" if stage == active else "false"))
-    return tag("div.cf-pipeline.repair", *boxes, role="group", aria_label="Pipeline")
+    return panels.stages(_STAGES, active, visited)
 
 
 def show_repair(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
@@ -48,9 +43,13 @@ def show_repair(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
     with st.container(key="steps", gap="xsmall"):
         if trail.steps or is_live:
             st.html(heading("Step by step"))
-            # Drawing a list anew would fold what the reader has opened, so that is offered only once it is final.
-            rows = tag("div", *(_step(step, foldable=not is_live) for step in trail.steps))
-            st.html(tag(f"div.cf-trail{'.live' * is_live}", rows))
+            st.html(trail_of(trail, is_live))
+
+
+def trail_of(trail: Trail, is_live: bool) -> Html:
+    # Drawing a list anew would fold what the reader has opened, so that is offered only once it is final.
+    rows = tag("div", *(_step(step, foldable=not is_live) for step in trail.steps))
+    return tag(f"div.cf-trail{'.live' * is_live}", rows)
 
 
 def _activity(view: RunView) -> Html:

@@ -7,10 +7,10 @@ import streamlit as st
 
 from codefix import api, jobs
 from codefix.errors import CodeFixError
-from codefix.text import printable
 from codefix.web import panels
 from codefix.web.actions import close_run, guarded, is_signed_out, open_run_id, show_refusal
-from codefix.web.attempts import show_attempt
+from codefix.web.attempts import show_attempt, show_test_files
+from codefix.web.build_view import show_build
 from codefix.web.markup import STATUS_TONES, chip, heading, hint, note, tag
 from codefix.web.repair_form import require_offered
 from codefix.web.repair_view import show_repair
@@ -62,6 +62,9 @@ def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
     if isinstance(run.job, jobs.RepairJob):
         show_repair(bench, run, view)
         return
+    if isinstance(run.job, jobs.BuildJob):
+        show_build(bench, run, view)
+        return
     with st.container(key="stage"):
         nodes = panels.nodes_of(run.job)
         st.html(panels.pipeline(nodes, view.node if run.state == "running" else None, view.visited))
@@ -78,7 +81,7 @@ def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
         if view.tests or view.attempts:
             st.html(heading("Step by step"))
         with st.container():
-            _show_test_files(view, run.job.language)
+            show_test_files(view, run.job.language)
         for attempt in list(view.attempts.values()):
             show_attempt(attempt, run.job, expanded=st.session_state["watched"])
     if view.attempts:
@@ -126,17 +129,6 @@ def _show_review(bench: api.Workbench, run_id: str, source: str) -> None:
         approve = guarded("review", lambda: bench.approve(run_id, st.session_state[key]))
         st.form_submit_button("Approve tests", type="primary", on_click=approve)
     show_refusal("review")
-
-
-def _show_test_files(view: RunView, language: str) -> None:
-    if not view.tests:
-        return
-    with st.expander("Test files", key="test-files"):
-        for remark in view.tests.notes:
-            st.html(note(remark))
-        for name, source in view.tests.files.items():
-            st.html(hint(name))
-            st.code(printable(source), language, line_numbers=True)
 
 
 def _show_log_search(bench: api.Workbench, run_id: str) -> None:

@@ -149,4 +149,5 @@ def _disagreement(found: Disagreement) -> Html:
 
 
 def _survivor(found: Survivor) -> Html:
-    return tag("li", f"Line {found.line}: ", tag("code", found.original), " changed to ", tag("code", found.mutated))
+    place = f"{found.file}, line {found.line}: " if found.file else f"Line {found.line}: "
+    return tag("li", place, tag("code", found.original), " changed to ", tag("code", found.mutated))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from codefix import events, jobs
-from codefix.results import TestResult
+from codefix.results import StepResult, TestResult
 from codefix.text import plain, shorten
 from codefix.web.trail import Trail
 
@@ -51,6 +51,7 @@ class RunView:
     review: str = ""
     attempts: dict[int, Attempt] = field(default_factory=dict)
     trail: Trail = field(default_factory=Trail)
+    build: "BuildView" = field(default_factory=lambda: BuildView())
 
     def take(self, numbered: Iterable[tuple[int, events.Event]]) -> None:
         for number, event in numbered:
@@ -91,8 +92,12 @@ class RunView:
                 attempt.diagnosis = event
             case events.Finished():
                 self.node, self.reply = None, ""
+            case events.InStep() | events.BuildStage():
+                self.reply = ""
+                self.build.take(event)
             case _:
                 self.trail.take(event)
+                self.build.take(event)
 
     def _add_attempt(self, event: events.AttemptWritten) -> None:
         attempt = Attempt(event.attempt, event.purpose, event.code, event.repeat_of)
@@ -102,6 +107,46 @@ class RunView:
             old, new = (code.rstrip("\n").split("\n") for code in (before.code, attempt.code))
             attempt.diff = "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
         self.attempts[event.attempt] = attempt
+
+
+@dataclass
+class Round:
+    why: str
+    view: RunView = field(default_factory=RunView)
+
+
+@dataclass
+class BuildView:
+    stage: str = ""
+    visited: set[str] = field(default_factory=set)
+    steps: dict[str, StepResult] = field(default_factory=dict)
+    #: The rounds of each step by their numbers, and the steps that are in one now.
+    rounds: dict[str, dict[int, Round]] = field(default_factory=dict)
+    busy: set[str] = field(default_factory=set)
+    backtracks: list[events.Backtracked] = field(default_factory=list)
+
+    def take(self, event: events.Event) -> None:
+        match event:
+            case events.BuildStage():
+                self.stage = event.stage
+                self.visited.add(event.stage)
+            case events.PlanMade():
+                self.steps = {step.name: step for step in event.steps}
+            case events.RoundStarted():
+                # A resumed round begins again, and keeps what it had shown.
+                self.rounds.setdefault(event.step, {}).setdefault(event.round, Round(event.why))
+                self.busy.add(event.step)
+            case events.InStep() if view := self.latest(event.step):
+                view.take([(view.cursor + 1, event.event)])
+            case events.StepChanged() if step := self.steps.get(event.step):
+                self.steps[event.step] = step.model_copy(update={"state": event.state, "reason": event.reason})
+                self.busy.discard(event.step)
+            case events.Backtracked() if event not in self.backtracks:
+                self.backtracks.append(event)
+
+    def latest(self, step: str) -> RunView | None:
+        rounds = self.rounds.get(step)
+        return rounds[max(rounds)].view if rounds else None
 
 
 def title_of(job: jobs.Job) -> str:

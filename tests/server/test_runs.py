@@ -1,6 +1,7 @@
 import threading
 
 from codefix.server import run_routes
+from tests.build.support import PLAN, builder
 from tests.model_server import Silence
 from tests.scripts import RIGHT, TASK, TESTS, block, wait_for
 from tests.server.support import FIX, FIXED, ending, events_in, refusal, start, status_of
@@ -27,6 +28,19 @@ def test_a_run_streams_its_events_and_ends_with_the_result(serve, client):
     for unreadable in ("x", -1, 10**30):
         assert "last-event-id" in refusal(after(unreadable), 422, "bad_input")
     assert "passed" in refusal(client.post(f"/runs/{run_id}/cancel"), 409, "finished")
+
+
+def test_a_build_takes_a_plan_but_no_path_and_answers_with_its_files(serve, client):
+    builder(serve)
+    request = {"job": "build", "task": "Count words.", "plan": {"steps": PLAN}, "quick": True}
+    assert "out" in refusal(client.post("/runs", json=request | {"out": "folder"}), 422, "bad_input")
+    assert "plan" in refusal(client.post("/runs", json=request | {"plan": "plan.json"}), 422, "bad_input")
+    assert "no step" in client.post("/runs", json=request | {"plan": {"steps": PLAN[1:]}}).json()["error"]["message"]
+    run_id = client.post("/runs", json=request).json()["id"]
+    kinds = {name for _, name, _ in events_in(client.get(f"/runs/{run_id}/events").text)}
+    result = client.get(f"/runs/{run_id}").json()
+    assert result["status"] == "passed" and "report.py" in result["files"] and {"plan_made", "in_step"} <= kinds
+    assert [step["state"] for step in result["steps"]] == ["verified"] * 3
 
 
 def test_a_silent_stream_is_kept_alive_until_the_run_is_cancelled(serve, client, monkeypatch):
