@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import combinations
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from codefix.evidence.syntax import Function
@@ -40,9 +41,12 @@ class Expectations:
         self._files: dict[str, TestFile] = {}
 
     def doubt(self, path: str, old: str, new: str) -> str:
+        # To rule a failure out takes a search of the whole project, so the likely ones come first.
+        module = PurePosixPath(path).stem
+        failures = sorted(self._failures, key=lambda places: not any(module in test for test, _ in places))
         for name in changed_definitions(old, new):
             reach = Reach(name, self._code)
-            if any(self._holds_to_a_fixed_value(places, reach) for places in self._failures):
+            if any(self._holds_to_a_fixed_value(places, reach) for places in failures):
                 continue
             if place := next(self._comparisons(self._parts_near(reach), reach), ""):
                 return (
