@@ -28,23 +28,18 @@ LOOP = block("def add(a, b):\n    while True:\n        pass")
 
 
 def processor_seconds(workers: list[Worker], cluster: Cluster) -> Counter[str]:
-    def spent(process: psutil.Process, own: bool = True, descendants: bool = True) -> float:
-        total = sum(process.cpu_times()[:2]) if own else 0.0
-        if descendants:
-            total += sum(process.cpu_times()[2:4])
-            for child in process.children(recursive=True):
-                with suppress(psutil.NoSuchProcess):
-                    total += sum(child.cpu_times()[:4])
-        return total
-
-    processes, machine = [psutil.Process(worker.process.pid) for worker in workers], psutil.cpu_times()
-    return Counter(
-        workers=sum(spent(process, descendants=False) for process in processes),
-        sandboxes=sum(spent(process, own=False) for process in processes),
-        postgres=spent(psutil.Process(cluster.pid)),
-        benchmark=spent(psutil.Process(), descendants=False),
-        machine=machine.user + machine.nice + machine.system + machine.softirq,
+    """A sandbox's processes are not counted in any parent's time, so they are what is left of the machine's."""
+    server, machine = psutil.Process(cluster.pid), psutil.cpu_times()
+    used = Counter(
+        workers=sum(sum(psutil.Process(worker.process.pid).cpu_times()[:2]) for worker in workers),
+        postgres=sum(server.cpu_times()[:4]),
+        benchmark=sum(psutil.Process().cpu_times()[:2]),
     )
+    for backend in server.children():
+        with suppress(psutil.NoSuchProcess):
+            used["postgres"] += sum(backend.cpu_times()[:2])
+    used["sandboxes and the rest"] = machine.user + machine.nice + machine.system + machine.softirq - used.total()
+    return used
 
 
 def throughput(team, workers: list[Worker], cluster: Cluster) -> None:
@@ -60,17 +55,18 @@ def throughput(team, workers: list[Worker], cluster: Cluster) -> None:
                 bench.start(task(next(numbers)), quick=True)
             time.sleep(0.5)
 
+    idle = psutil.cpu_percent(3) / 100 * psutil.cpu_count()
     keep_queue_full(WARM_UP_SECONDS)
     before, passed, began = processor_seconds(workers, cluster), count("status = 'passed'"), time.monotonic()
     keep_queue_full(SECONDS)
     seconds, runs = time.monotonic() - began, count("status = 'passed'") - passed
     used = processor_seconds(workers, cluster) - before
     assert not count("status != 'passed'")
-    busy = used.pop("machine") / seconds
+    busy = used.total() / seconds
     each = ", ".join(f"{name} {spent / runs:.3f}" for name, spent in used.items())
     print(
         f"{len(workers)} workers: {runs / seconds * 60:.0f} runs a minute; "
-        f"{busy:.2f} of {psutil.cpu_count()} cores busy, {busy - used.total() / seconds:.2f} with other work; "
+        f"{busy:.2f} of {psutil.cpu_count()} cores busy, {idle:.2f} beforehand; "
         f"processor seconds a run: {each}",
         flush=True,
     )

@@ -58,25 +58,24 @@ class Worker:
             fetch_job_polling_interval=2.0,
             delete_jobs="always",
             install_signal_handlers=False,
-            update_heartbeat_interval=_HEARTBEAT_SECONDS,
             stalled_worker_timeout=_PRUNE_SECONDS,
         )
         self._seats = Seats()
         #: The cancel flag of each ticket in hand.
         self._held: dict[int, threading.Event] = {}
-        self._draining = asyncio.Event()
+        self._is_draining = False
         self._leaving = asyncio.Event()
 
     async def run(self) -> None:
         """Until SIGTERM or Ctrl-C. A second one cuts the draining short."""
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
         upkeep = Upkeep(self._team, self._app.job_manager, self._options.dead_after)
         async with self._app.open_async():
+            for number in (signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal)
             chores = [
                 asyncio.create_task(repeat(lambda: upkeep.rescue(self._queue.worker_id, self._held), RESCUE_SECONDS)),
                 asyncio.create_task(repeat(upkeep.sweep, SWEEP_SECONDS)),
-                asyncio.create_task(self._drain()),
+                asyncio.create_task(repeat(self._beat, _HEARTBEAT_SECONDS)),
             ]
             note("worker_started", concurrency=self._options.concurrency)
             try:
@@ -88,30 +87,25 @@ class Worker:
                     chore.cancel()
                 await asyncio.gather(*chores, return_exceptions=True)
         note("worker_stopped")
-        if not self._draining.is_set():
+        if not self._is_draining:
             raise SetupError("The database refused this worker's use of the queue. Postgres's log says why.")
 
     def _on_signal(self) -> None:
-        if self._draining.is_set():
+        if self._is_draining:
             self._leave()
             return
         note("worker_draining", runs=len(self._held))
-        self._draining.set()
+        self._is_draining = True
+        self._queue.stop()
         asyncio.get_running_loop().call_later(self._options.drain if self._held else 0, self._leave)
 
     def _leave(self) -> None:
         self._database.patience = _LAST_PATIENCE
         self._leaving.set()
 
-    async def _drain(self) -> None:
-        await self._draining.wait()
-        self._queue.stop()
-
-        # Procrastinate's heartbeat ends as soon as it is told to stop, and the runs in hand would be taken for lost.
-        async def beat() -> None:
-            await self._app.job_manager.update_heartbeat(self._queue.worker_id or 0)
-
-        await repeat(beat, _HEARTBEAT_SECONDS)
+    async def _beat(self) -> None:
+        """Procrastinate's own heartbeat ends at its first error, and when draining begins with runs still in hand."""
+        await self._app.job_manager.update_heartbeat(self._queue.worker_id or 0)
 
     async def _take(self, context: procrastinate.JobContext, run_id: str) -> None:
         ticket = context.job.id or 0
@@ -133,7 +127,7 @@ class Worker:
         """Whether the run was executed."""
         alone = await _in_thread(lambda: queue.must_run_alone(self._database, run_id))
         async with self._seats.taken(ticket, alone):
-            return not self._draining.is_set() and await _in_thread(lambda: self._execute(run_id, ticket, cancel))
+            return not self._is_draining and await _in_thread(lambda: self._execute(run_id, ticket, cancel))
 
     def _execute(self, run_id: str, ticket: int, cancel: threading.Event) -> bool:
         try:

@@ -1,4 +1,5 @@
 from contextlib import ExitStack, closing
+from itertools import takewhile
 
 import httpx
 import pytest
@@ -34,7 +35,8 @@ def start_worker(team, tmp_path):
     for worker in workers:
         worker.kill()
     for worker in workers:
-        assert [line for line in worker.lines() if line["level"] == "error"] == []
+        lines = takewhile(lambda line: line["event"] != "worker_draining", worker.lines())
+        assert [line for line in lines if line["level"] == "error"] == []
         assert not any(text in worker.log.read_text() for text in ("plus_", "add(", "gsk_", "password", "own-long"))
 
 

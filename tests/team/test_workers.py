@@ -155,6 +155,19 @@ def test_a_long_outage_is_waited_out_with_the_reply_in_hand(team, model, start_w
         assert worker.lines("database_lost") and not worker.lines("run_rescued") and worker.process.poll() is None
 
 
+def test_sigterm_ends_a_worker_whose_database_is_away(team, model, start_worker, cluster):
+    model.script = {"generate_tests": [Silence()]}
+    run_id, worker = team.workbench("ada").start(TASK), start_worker("--drain", 1)
+    wait_for(lambda: model.requests)
+    cluster.stop()
+    try:
+        worker.process.terminate()
+        assert worker.process.wait(120) == 0
+    finally:
+        cluster.start()
+    assert team.workbench("ada").run(run_id).state == "running"  # for another worker to rescue
+
+
 def test_a_run_that_kills_its_workers_ends_as_an_error_and_its_neighbours_pass(team, model, start_worker):
     bench, workers, everyone = team.workbench("ada"), [], threading.Barrier(3)
 
