@@ -137,15 +137,22 @@ class Postgres(Database):
                     raise
                 if not is_passing(error) or time.monotonic() - began > self.patience:
                     raise self._fault(error) from None
-                if not self._is_lost and time.monotonic() - began > 1:
-                    self._is_lost = True
-                    _log.warning("database_lost")
+                self.note_lost(began)
                 time.sleep(pause := min(pause * 1.5, 0.5))
             else:
-                if self._is_lost:
-                    self._is_lost = False
-                    _log.info("database_back")
+                self.note_back()
                 return outcome
+
+    def note_lost(self, since: float) -> None:
+        """One line in the log for a whole outage, and none for a connection that is replaced at once."""
+        if not self._is_lost and time.monotonic() - since > 1:
+            self._is_lost = True
+            _log.warning("database_lost")
+
+    def note_back(self) -> None:
+        if self._is_lost:
+            self._is_lost = False
+            _log.info("database_back")
 
     def _fault(self, error: psycopg.Error) -> SetupError:
         # Only the first line: the detail of an error can quote a row.

@@ -24,12 +24,21 @@ from codefix.runs.store import Store, StoredJournal
 
 
 class Runner:
-    """The store is one that was leased for this run."""
+    """The store is one that was leased for this run. `python` is a worker's own interpreter."""
 
-    def __init__(self, store: Store, run_id: str, parts: Parts, cancel: threading.Event, listener: Emit | None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        run_id: str,
+        parts: Parts,
+        cancel: threading.Event,
+        listener: Emit | None,
+        python: str | None = None,
+    ) -> None:
         self._store = store
         self._id = run_id
-        self._job = store.run(run_id).job
+        job = store.run(run_id).job
+        self._job = job.model_copy(update={"python": python}) if python else job
         self._journal = StoredJournal(store, run_id)
         self._recorder = Recorder(store, run_id, cancel, listener)
         self._execution: Execution | RepairExecution | BuildExecution

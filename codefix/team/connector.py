@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, LiteralString
 
@@ -46,14 +47,23 @@ class PatientConnector(PsycopgConnector):
         return rows
 
     async def listen_notify(self, on_notification: Notify, channels: Iterable[str]) -> None:
-        await self._retrying(partial(super().listen_notify, on_notification, list(channels)))
+        """Until it is cancelled. While it cannot listen, the worker polls."""
+        channels = list(channels)
+        while True:
+            with suppress(ConnectorException):
+                await super().listen_notify(on_notification, channels)
+            await asyncio.sleep(_PAUSE_SECONDS)
 
     async def _retrying(self, once: Callable[[], Awaitable[T]]) -> T:
         began = time.monotonic()
         while True:
             try:
-                return await once()
+                outcome = await once()
             except ConnectorException as error:
                 if not is_passing(error.__cause__) or time.monotonic() - began > self._database.patience:
                     raise
-            await asyncio.sleep(_PAUSE_SECONDS)
+                self._database.note_lost(began)
+                await asyncio.sleep(_PAUSE_SECONDS)
+            else:
+                self._database.note_back()
+                return outcome

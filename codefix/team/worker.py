@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import procrastinate
 from procrastinate.exceptions import ConnectorException
@@ -25,7 +25,7 @@ from codefix.team.deployment import Team
 from codefix.team.logs import note
 from codefix.team.seats import Seats
 from codefix.team.upkeep import RESCUE_SECONDS, SWEEP_SECONDS, Upkeep, repeat
-from codefix.workbench import open_sandbox, parts_for
+from codefix.workbench import parts_for
 
 _HEARTBEAT_SECONDS = 1.0
 #: Once its time to drain is over, a worker waits no longer than this for the database.
@@ -134,19 +134,14 @@ class Worker:
             store = Store(self._database).leased(run_id, ticket)
         except LeaseLost:
             return True  # it was stopped or deleted in the queue
-        began, settings, python = time.monotonic(), self._team.settings, self._options.python
+        began = time.monotonic()
         facts: dict[str, object] = {"run": run_id}
         try:
             run = store.run(run_id)
             facts |= {"person": run.owner, "job": run.job.job}
             note("run_started", logging.INFO, **facts)
-            parts = replace(
-                parts_for(settings, self._team.account(run.owner).open_model),
-                open_sandbox=lambda job, *rest: open_sandbox(
-                    settings, job.model_copy(update={"python": python}), *rest
-                ),
-            )
-            result = Runner(store, run_id, parts, cancel, None).execute()
+            parts = parts_for(self._team.settings, self._team.account(run.owner).open_model)
+            result = Runner(store, run_id, parts, cancel, None, self._options.python).execute()
         except Exception as error:
             result = error.result if isinstance(error, CodeFixError) else None
             facts["error"] = type(error.__cause__ or error).__name__

@@ -3,13 +3,16 @@
 import signal
 import threading
 import time
+import venv
 
 import pytest
 
+from codefix import api
 from codefix.cli.main import run as command
 from codefix.errors import RunGoing
 from codefix.sandbox import pool
 from codefix.sandbox.launchers import PlainProcess
+from tests.build import support as build
 from tests.model_server import Silence, rate_limited
 from tests.postgres import query
 from tests.scripts import RIGHT, TASK, TESTS, block, wait_for
@@ -133,6 +136,29 @@ def test_a_worker_that_was_taken_for_dead_comes_back_and_writes_nothing(team, mo
     wait_for(lambda: frozen.lines("run_left"))
     assert (bench.run(run_id), bench.events(run_id)) == before
     assert ended(bench, bench.start(task(2), quick=True)).status == "passed"
+
+
+def test_a_build_goes_on_elsewhere_with_that_workers_interpreter(team, serve, start_worker, database_url, tmp_path):
+    venv.create(tmp_path / "env")
+    (next((tmp_path / "env").rglob("site-packages")) / "only_here.py").write_text("")
+    last = build.HEADLINE.replace("from counts", "import only_here\nfrom counts")
+    model, bench = build.builder(serve, code={"report.py": [Silence(), last]}), team.workbench("ada")
+    run_id, first = bench.start_build(api.build_job(build.TASK, review=True, quick=True)), start_worker()
+    wait_for(lambda: bench.run(run_id).state == "review")
+    bench.approve(run_id, bench.events(run_id)[-1][1].source)
+    wait_for(lambda: build.asked_about(model, "report.py"))
+    first.kill()
+    start_worker("--dead-after", 3, "--python", tmp_path / "env/bin/python")
+    result = ended(bench, run_id)
+    assert result.status == "passed" and "only_here" in result.files["report.py"], result.reason
+    assert [build.subject(request) for request in model.asked("generate_code")] == [
+        "words.py",
+        "counts.py",
+        "report.py",
+        "report.py",
+    ]
+    for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
+        assert query(database_url, f"SELECT count(*) FROM {table}") == [(0,)]
 
 
 def test_a_long_outage_is_waited_out_with_the_reply_in_hand(team, model, start_worker, cluster):
