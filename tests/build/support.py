@@ -35,7 +35,10 @@ TESTS = {
     "whole": checks("from report import headline\nfrom counts import count_words", "headline('to be to') == 'to: 2'", "len(count_words('p q')) == 2"),
 }  # fmt: skip
 CASE_MATTERS = checks(
-    "from report import headline", "headline('a b a') == 'a: 2'", "headline('x') == 'x: 1'", "headline('b A a') == 'a: 2'"
+    "from report import headline",
+    "headline('a b a') == 'a: 2'",
+    "headline('x') == 'x: 1'",
+    "headline('b A a') == 'a: 2'",
 )
 
 SPLIT = block("def split_words(text):\n    return text.lower().split()")

@@ -87,7 +87,9 @@ def test_a_models_other_files_are_left_out_aloud():
 
 
 values = st.recursive(st.none() | st.integers() | st.text(max_size=8), lambda inner: st.lists(inner, max_size=2))
-paths = st.lists(st.sampled_from(["a", "b", "..", ".", "", "/", "\\", ".py", "__init__", "C:"]), max_size=6).map("".join)
+paths = st.lists(st.sampled_from(["a", "b", "..", ".", "", "/", "\\", ".py", "__init__", "C:"]), max_size=6).map(
+    "".join
+)
 near_steps = st.fixed_dictionaries(
     {
         "name": st.sampled_from("abc") | values,
@@ -205,7 +207,9 @@ def test_each_step_gets_the_users_own_words_about_it():
 
 @seed(7)
 @QUICK
-@given(st.lists(st.sampled_from(["split_words(", "headline(", "counts.py", "word", ". ", "\n", "\n\n", " "])).map("".join))
+@given(
+    st.lists(st.sampled_from(["split_words(", "headline(", "counts.py", "word", ". ", "\n", "\n\n", " "])).map("".join)
+)
 def test_no_step_hears_of_a_name_above_it(task):
     passages = share_out(task, Plan(read(*PLAN)))
     for text in (passages.own.get("words", ""), passages.own.get("counts", ""), passages.general):

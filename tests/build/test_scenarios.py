@@ -168,7 +168,9 @@ def test_a_dependant_that_a_change_breaks_is_built_again(serve):
 
 
 def test_a_wrong_plan_is_replaced_from_the_last_verified_state_with_a_memory_of_why(serve):
-    hopeless = step("guess", "Name the commonest word from its length alone.", "def guess(length: int) -> str", ["words"])
+    hopeless = step(
+        "guess", "Name the commonest word from its length alone.", "def guess(length: int) -> str", ["words"]
+    )
     tests = {"guess.py": checks("from guess import guess", "guess(1) == 'a'", "guess(1) == 'b'"), "whole": [checks("from guess import guess\nfrom words import split_words", "guess(2) == 'to'", "split_words('X') == ['x']"), TESTS["whole"]]}  # fmt: skip
     code = {"guess.py": block("def guess(length):\n    return 'z' * length")}
     server = builder(serve, plans=[[WORDS, hopeless], [COUNTS, REPORT]], tests=tests, code=code)
@@ -178,7 +180,9 @@ def test_a_wrong_plan_is_replaced_from_the_last_verified_state_with_a_memory_of_
     again = server.asked("plan")[1].prompt
     assert "assert 'z' == 'a'" in again and hopeless["task"] in again and WORDS["interface"] in again
     assert len(asked_about(server, "words.py")) == 1 and "guess.py" not in result.files
-    assert "split_words('X')" in result.files["test_acceptance.py"] and "guess" not in result.files["test_acceptance.py"]
+    assert (
+        "split_words('X')" in result.files["test_acceptance.py"] and "guess" not in result.files["test_acceptance.py"]
+    )
     assert "A new plan changed interfaces, so 1 acceptance test had to go." in result.evidence.weaknesses
 
 
