@@ -59,9 +59,8 @@ def plan_again(build: Build, services: BuildServices, lessons: list[str]) -> Bui
     if all(step in old for step in steps):  # leaving the failed step out is no way to do its work
         services.emit(Notice(text="The plan stays, because the model found no other.", warning=True))
         return {"plans": plans, "planner_is_stuck": True}
-    weaknesses = ["Your plan was replaced, so the modules may differ from it."] * any(
-        s in services.job.plan for s in old
-    )
+    was_users = bool(services.job.plan) or services.job.review
+    weaknesses = ["Your plan was replaced, so the modules may differ from it."] * was_users
     return {**_adopted(steps, [], build, services), "plans": plans, "weaknesses": weaknesses}
 
 

@@ -177,7 +177,11 @@ def _judged(step: Step, work: Work, state: State, build: Build, round_: Services
     )
     if not passed:
         return {**work, "trouble": trouble, "blames_plan": blames_plan}
-    if not trouble["suspects"]:
+    # Each step is gone back to once, and what was learnt there was about other tests or other code.
+    is_spent = len(work["revisited"]) >= blame.SUSPECTS
+    if uncleared := [*work["revisited"], *(trouble["suspects"] if is_spent else ())]:
+        work = {**work, "doubts": [_doubt(checks[0]["name"], uncleared)]}
+    if is_spent or not trouble["suspects"]:
         return work
     # Solutions that stand on the same modules are not independent of those.
     reason = (
@@ -225,6 +229,10 @@ def _after_a_vain_return(work: Work, suspect: Step, is_cleared: bool) -> Work:
         )
     if others and len(work["revisited"]) < blame.SUSPECTS:
         return {**work, "doubts": doubts}
-    doubts += [f"{name} was set aside, and {', '.join(others)} may be at fault instead."] * bool(others)
+    doubts += [_doubt(name, others)] * bool(others)
     reason = f"Passed, with {name} set aside."
     return {**work, "state": "verified", "reason": reason, "trouble": None, "doubts": doubts}
+
+
+def _doubt(test: str, steps: list[str]) -> str:
+    return f"{test} was set aside, and {', '.join(steps)} may be at fault instead."

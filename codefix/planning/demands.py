@@ -9,7 +9,8 @@ from codefix.evidence.examples import Example, read_examples
 from codefix.evidence.interface import requested_names
 from codefix.evidence.syntax import parse
 from codefix.planning import layout
-from codefix.planning.plan import offers
+from codefix.planning.passages import share_out
+from codefix.planning.plan import Plan, offers
 from codefix.results import Step
 
 _FILE = re.compile(r"(?<![\w./\\-])(?:\w+/)*\w+\.py\b")
@@ -36,7 +37,12 @@ def imports_of(tests: str, libraries: Collection[str]) -> dict[str, list[str]]:
 def examples_in(texts: Sequence[str], steps: Sequence[Step]) -> list[Example]:
     """`texts` are those that the user wrote."""
     functions = [name for names in offers(steps).values() for name in names if not name[0].isupper()]
-    return list({example.call: example for text in texts for example in read_examples(text, functions)}.values())
+    examples = []
+    for text in texts:
+        # That one part prints, or picks at random, casts no doubt on the examples of another.
+        parts = share_out(text, Plan(steps)).own.values()
+        examples += read_examples(text, functions) or [one for part in parts for one in read_examples(part, functions)]
+    return list({example.call: example for example in examples}.values())
 
 
 def untestable(steps: Sequence[Step], examples: Sequence[Example], wanted: dict[str, list[str]]) -> Iterator[str]:

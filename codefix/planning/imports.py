@@ -114,7 +114,8 @@ def with_imports(code: str, module: str, homes: Mapping[str, str]) -> str:
     if tree is None:
         return code
     lines: list[str | None] = list(code.split("\n"))
-    copies = [node for node in tree.body if isinstance(node, Definition) and node.name in homes]
+    definitions = [node for node in tree.body if isinstance(node, Definition) and node.name in homes]
+    copies = [node for node in definitions if not _is_namesake(node.name, homes[node.name], tree)]
     circular = [node for node in tree.body if isinstance(node, ast.ImportFrom) and node.module == module]
     unwanted = [*copies, *(node for node in circular if lines[node.lineno - 1] == ast.unparse(node))]
     for node in unwanted:
@@ -129,3 +130,12 @@ def with_imports(code: str, module: str, homes: Mapping[str, str]) -> str:
         heading += [node for node in tree.body if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
         lines.insert((heading[-1].end_lineno or 0) if heading else 0, f"{import_lines(missing, homes)}\n")
     return "\n".join(line for line in lines if line is not None).rstrip("\n") + "\n"
+
+
+def _is_namesake(name: str, home: str, tree: ast.Module) -> bool:
+    """Code that imports the other module, and leaves this name unbound there, means a function of its own by it."""
+    imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    paths = [
+        f"{getattr(node, 'module', None) or ''}.{alias.name}".split(".") for node in imports for alias in node.names
+    ]
+    return any(home.rpartition(".")[2] in path for path in paths) and not any(name in names_bound(n) for n in imports)

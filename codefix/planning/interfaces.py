@@ -9,7 +9,7 @@ _STATEMENT = re.compile(r"[^\n;]+")
 _NAME = r"[^\W\d]\w*"
 _DEFINITION = re.compile(rf"\b(?:(?P<kind>class) +(?P<type>{_NAME})|def +(?P<function>{_NAME}) *\( *(?P<first>\w*))")
 _BARE_CALL = re.compile(rf"(?:^|, *| and +)({_NAME})\( *(\w*)")
-_CONSTANT = re.compile(r"([A-Z][A-Z0-9_]+) *[:=]|([A-Z]\w*) *=")
+_CONSTANT = re.compile(r"([A-Z][A-Z0-9_]+) *: *[\w.]+ *(?:[\[|=]|$)|([A-Z]\w*) *=")
 _TEXTS = re.compile(r'(?s:""".*?"""|\'\'\'.*?\'\'\')|"[^"\n]*"|#.*')
 _INNERMOST = re.compile(r"\(( *\w*)[^()]*\)")
 

@@ -13,6 +13,8 @@ from codefix.results import Result, Step
 from codefix.runs.store import Store
 from codefix.text import counted
 
+_ADVICE = "Move it, or choose another folder with --out."
+
 
 def check_room(job: BuildJob, steps: Sequence[Step], store: Store) -> None:
     """Fails before any step is begun, if these could not be written afterwards."""
@@ -27,6 +29,7 @@ def check_room(job: BuildJob, steps: Sequence[Step], store: Store) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
         _refuse_users_files(folder, [*names, *known, layout.ACCEPTANCE_FILE], known, store)
+        _refuse_hiding_packages(folder, steps)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder with --out.") from error
 
@@ -44,7 +47,9 @@ def write_build(result: Result, job: BuildJob, store: Store) -> str:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_atomically(path, content)
                 store.note_written(path, content)
-        outdated = _outdated_tests(folder, contents, store)
+        outdated = [
+            path for path in _outdated_tests(folder, contents, store) if path.read_bytes() != job.tests.encode()
+        ]
         for path in outdated:
             path.unlink()
     except OSError as error:
@@ -56,21 +61,38 @@ def write_build(result: Result, job: BuildJob, store: Store) -> str:
 
 
 def _outdated_tests(folder: Path, contents: Mapping[str, bytes], store: Store) -> list[Path]:
-    """Tests that an earlier run wrote for modules which this one has replaced."""
-    modules = {name.removesuffix(".py").partition("/")[0] for name in contents}
+    """Tests that an earlier run wrote, and that lead to a module which this one has replaced."""
+    replaced = {name.removesuffix(".py").partition("/")[0] for name in contents}
     others = [path for path in sorted(folder.glob("test_*.py")) if path.name not in contents and path.is_file()]
     ours = [path for path in others if store.wrote(path, path.read_bytes())]
-    return [path for path in ours if required_modules(path.read_text(encoding="utf-8")) & modules]
+    return [path for path in ours if _modules_reached(path, folder) & replaced]
+
+
+def _modules_reached(start: Path, folder: Path) -> set[str]:
+    reached: set[str] = set()
+    pending = [start]
+    while pending:
+        for module in required_modules(pending.pop().read_text(encoding="utf-8", errors="replace")) - reached:
+            reached.add(module)
+            pending += filter(Path.is_file, [folder / f"{module}.py", *(folder / module).rglob("*.py")])
+    return reached
+
+
+def _refuse_hiding_packages(folder: Path, steps: Sequence[Step]) -> None:
+    """Python prefers a package to a module of its name, and pytest looks for modules outside a folder that is one."""
+    for step in steps:
+        for marker in (folder / "__init__.py", folder / step.file.removesuffix(".py") / "__init__.py"):
+            if marker.exists():
+                raise InputError(f"{marker} would keep {step.file} from being imported. {_ADVICE}")
 
 
 def _refuse_users_files(folder: Path, names: Iterable[str], wanted: Mapping[str, bytes], store: Store) -> None:
-    advice = "Move it, or choose another folder with --out."
     for name in names:
         path = folder / name
         for place in (path, *(folder / parent for parent in Path(name).parents[:-1])):
             if place.is_symlink():
-                raise InputError(f"{place} is a link, and a build writes nothing through one. {advice}")
+                raise InputError(f"{place} is a link, and a build writes nothing through one. {_ADVICE}")
             if place.exists() and not (place.is_file() if place == path else place.is_dir()):
-                raise InputError(f"{place} is in the way of {name}. {advice}")
+                raise InputError(f"{place} is in the way of {name}. {_ADVICE}")
         if path.exists() and (content := path.read_bytes()) != wanted.get(name) and not store.wrote(path, content):
-            raise InputError(f"{path} is yours, and would be overwritten. {advice}")
+            raise InputError(f"{path} is yours, and would be overwritten. {_ADVICE}")

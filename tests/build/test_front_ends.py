@@ -7,8 +7,8 @@ import pytest
 
 import codefix
 from codefix import api
-from tests.build.support import COUNTS, HEADLINE, PLAN, REPORT, TASK, WORDS, WRONG_HEADLINE, builder, step
-from tests.scripts import cli, passes_plain_pytest
+from tests.build.support import COUNTS, HEADLINE, PLAN, REPORT, TASK, WORDS, WRONG_HEADLINE, builder, checks, step
+from tests.scripts import block, cli, passes_plain_pytest
 
 OUT = Path("out")
 
@@ -94,3 +94,34 @@ def test_a_second_build_replaces_its_own_files_and_no_other(serve):
     assert codefix.build(TASK, OUT, quick=True, max_attempts=1).status == "partial"
     assert {"test_mine.py", "notes.txt"} <= {path.name for path in OUT.iterdir()}
     assert not (OUT / "test_acceptance.py").exists()
+
+
+def build_other_words(serve, file="words.py", **options):
+    """A program of one module, which has nothing in common with the word counter's but its name."""
+    module = file.removesuffix(".py").replace("/", ".")
+    tests = checks(f"from {module} import shout", "shout('a') == 'A'")
+    builder(serve, tests={file: tests, "whole": tests}, code={file: block("def shout(text):\n    return text.upper()")})
+    return codefix.build(TASK, OUT, plan=[step("words", "Shout.", "def shout(text)", file=file)], quick=True, **options)
+
+
+def test_old_tests_that_reach_a_replaced_module_through_another_go_too(serve):
+    builder(serve)
+    assert codefix.build(TASK, OUT, quick=True).status == "passed"
+    assert build_other_words(serve).status == "passed" and passes_plain_pytest(OUT)
+
+
+@pytest.mark.parametrize(("there", "file"), [("words/__init__.py", "words.py"), ("app/words/__init__.py", "app/words.py"), ("__init__.py", "words.py")])  # fmt: skip
+def test_a_package_that_would_hide_a_module_stops_the_build(serve, there, file):
+    (OUT / there).parent.mkdir(parents=True)
+    (OUT / there).touch()
+    with pytest.raises(codefix.InputError, match="would keep"):
+        build_other_words(serve, file)
+
+
+def test_the_users_tests_stay_when_they_are_those_that_an_earlier_build_copied(serve):
+    tests = "from report import headline\n\ndef test_one():\n    assert headline('a') == 'a: 1'\n"
+    builder(serve)
+    assert codefix.build(TASK, OUT, tests=tests, quick=True).status == "passed"
+    builder(serve, code={"report.py": WRONG_HEADLINE})
+    assert codefix.build(TASK, OUT, tests=tests, quick=True, max_attempts=1).status == "partial"
+    assert (OUT / "test_given.py").read_text() == tests

@@ -131,6 +131,10 @@ def test_any_text_is_refused_or_is_a_sound_plan_that_reads_back(text):
         ("class Store: def add(self, x) -> None; def all(self) -> list", "Store"),
         ("class Store: add(x) -> None; all() -> list", "Store"),
         ("@dataclass\nclass Row:\n    cents: int\nRATE = 3\nasync def fetch(url)  # calls get(url)", "Row RATE fetch"),
+        (
+            "def load(path)\nCSV: day,cents\nNOTE: it may be empty\nFIELDS: list[str]\nRATE: int = 3\nMOST: int",
+            "load FIELDS RATE MOST",
+        ),
         ("def parse(text):\n    Returns: a list(of rows)\n    helper(x)", "parse"),
     ],
 )
@@ -229,3 +233,19 @@ def test_no_step_hears_of_a_name_above_it(task):
 )
 def test_whom_the_model_blames(reply, fault):
     assert read_blame(reply, ["report.py", "words.py"])[0] == fault
+
+
+@pytest.mark.parametrize(
+    ("opening", "stays"),
+    [
+        ("import app.store", True),
+        ("from app import store", True),
+        ("from . import store", True),
+        ("from .store import add as add_row", True),
+        ("from app.store import add", False),
+        ("import os", False),
+    ],
+)
+def test_a_function_that_only_shares_its_name_with_one_of_another_module_stays(opening, stays):
+    code = imports.with_imports(f"{opening}\n\ndef add(args):\n    return 1\n", "app.cli", {"add": "app.store"})
+    assert ("def add" in code) == stays

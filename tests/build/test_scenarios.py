@@ -10,6 +10,7 @@ import pytest
 
 import codefix
 from codefix import api, events
+from tests.build import tracker
 from tests.build.support import (
     CASE_MATTERS,
     CODE,
@@ -390,3 +391,29 @@ def test_a_package_that_the_task_asks_for_and_the_machine_lacks_is_an_error(serv
     builder(serve, code={"words.py": block("import word_magic\n\ndef split_words(text):\n    return word_magic.split(text)")})  # fmt: skip
     with pytest.raises(codefix.SetupError, match="word_magic"):
         build(f"{TASK} Use the word_magic library.")
+
+
+def test_an_expense_tracker_as_a_large_model_writes_it(serve):
+    builder(serve, plans=[tracker.PLAN], tests=tracker.TESTS, code=tracker.CODE)
+    result = build(tracker.TASK, quick=True, max_attempts=1)
+    assert (result.status, moves(result)) == ("passed", [])
+    assert result.reason.startswith("Built 4 modules, and passed 10 generated tests")
+
+
+def test_an_example_binds_though_another_part_of_the_program_prints(serve):
+    builder(serve, code={"words.py": [KEEPS_CASE, SPLIT]})
+    result = build(f"{TASK} It prints that word. split_words('A b') == ['a', 'b']", quick=True)
+    assert result.status == "passed" and "1 given" in result.reason and "lower" in result.files["words.py"]
+
+
+def test_a_test_is_not_set_aside_in_silence_once_the_ways_back_are_used_up(serve):
+    def words(request):
+        return SPLIT if "b A a" in request.prompt else KEEPS_CASE
+
+    # The first return to `words` mends the case. The full stop is its fault too.
+    tests = checks("from report import headline", *(f"headline('{text}') == 'a: 2'" for text in ("a b a", "b a a", "a a", "a a c", "b A a", "b a. a")))  # fmt: skip
+    code = {"words.py": words, "report.py": [HEADLINE, HEADLINE, HEADLINE_TOO]}
+    builder(serve, tests={"report.py": tests}, code=code, diagnosis=["Fault: words.py"])
+    result = build(max_attempts=2, quick=True)
+    assert (result.status, outcomes(result)["test_report.py::test_6"]) == ("passed", "set_aside")
+    assert any("test_6 was set aside" in each and "words" in each for each in result.evidence.weaknesses)
