@@ -34,7 +34,11 @@ def write_acceptance(build: Build, services: BuildServices) -> Build:
     try:
         suite = usable_suite(_request(plan, writer), [], writer, tries=2 if kept or services.job.tests else 3)
     except (Halt, MissingPackage) as stop:
-        if isinstance(stop, MissingPackage) and is_asked_for(stop.package, services.job):
+        if (
+            isinstance(stop, MissingPackage)
+            and not plan.has_name(stop.package)
+            and is_asked_for(stop.package, services.job)
+        ):
             raise
         suite = None
     source, notes = (suite.source, suite.notes) if suite else ("", ["The model wrote no usable acceptance test."])

@@ -102,7 +102,7 @@ def _run(
         for values in pipeline.stream(state, context=round_, stream_mode="values"):
             state = cast(State, values)
     except MissingPackage as missing:
-        if missing.package not in plan_of(build).top_modules and is_asked_for(missing.package, services.job):
+        if not plan_of(build).has_name(missing.package) and is_asked_for(missing.package, services.job):
             raise
         return state, missing.package
     return state, ""

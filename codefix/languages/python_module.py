@@ -34,11 +34,15 @@ class PythonModule(Python):
         return [name for name in super().missing_packages(source, sandbox) if name != self.module.partition(".")[0]]
 
     def extract_code(self, reply: str, names: Collection[str]) -> str | None:
+        reply = imports.with_full_names(reply, {name: own for name, own in self._offers.items() if name != self.module})
         if self.files.solution.rpartition("/")[2] in reply:
             return replies.extract_code(reply, names, filename=self.files.solution) or super().extract_code(
                 reply, names
             )
         return super().extract_code(reply, names)
+
+    def extract_tests(self, reply: str) -> str | None:
+        return super().extract_tests(imports.with_full_names(reply, self._offers))
 
     def completed(self, code: str, names: list[str], job: Job) -> str:
         return super().completed(imports.with_imports(code, self.module, self._homes), names, job)

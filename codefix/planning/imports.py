@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -36,6 +37,19 @@ def from_their_homes(tests: str, homes: Mapping[str, str]) -> str:
         return match[1] + import_lines(match[2].split(", "), homes).replace("\n", f"\n{match[1]}")
 
     return re.sub(r"(?m)^( *)from solution import (.+)$", spread, tests)
+
+
+def with_full_names(source: str, offers: Offers) -> str:
+    """`store` becomes `tracker.store`, where what is taken from it shows that no library is meant."""
+    for module, promised in offers.items():
+        package, _, last = module.rpartition(".")
+        if not package or last in {*sys.stdlib_module_names, *(other.partition(".")[0] for other in offers)}:
+            continue
+        taken = rf"(?:{'|'.join(promised)})\b"
+        source = re.sub(rf"(?m)^([ \t]*from ){last}(?= import [(\s]*{taken})", rf"\1{module}", source)
+        if re.search(rf"\b{last}\.{taken}", source):
+            source = re.sub(rf"(?m)^([ \t]*)import {last}$", rf"\1from {package} import {last}", source)
+    return source
 
 
 def clean_tests(source: str, offers: Offers, unavailable: Collection[str]) -> Suite:

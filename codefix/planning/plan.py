@@ -29,6 +29,10 @@ class Plan:
         """All that needs the step, directly or not."""
         return [step for step in self if name in self._beneath[step.name]]
 
+    def has_name(self, name: str) -> bool:
+        """As a module or as a package, at any depth."""
+        return any(name in module_of(step.file).split(".") for step in self)
+
     @property
     def top_modules(self) -> frozenset[str]:
         return frozenset(module_of(step.file).partition(".")[0] for step in self)

@@ -249,3 +249,16 @@ def test_whom_the_model_blames(reply, fault):
 def test_a_function_that_only_shares_its_name_with_one_of_another_module_stays(opening, stays):
     code = imports.with_imports(f"{opening}\n\ndef add(args):\n    return 1\n", "app.cli", {"add": "app.store"})
     assert ("def add" in code) == stays
+
+
+@pytest.mark.parametrize(
+    ("source", "full"),
+    [
+        ("from yaml import (\n    read)", "from app.yaml import (\n    read)"),
+        ("import yaml\nyaml.read()", "from app import yaml\nyaml.read()"),
+        ("from yaml import reader\nimport yaml\nyaml.safe_load()", None),
+        ("from csv import read", None),
+    ],
+)
+def test_a_last_name_is_made_whole_unless_a_library_may_be_meant(source, full):
+    assert imports.with_full_names(source, {"app.yaml": ["read"], "app.csv": ["read"]}) == (full or source)

@@ -417,3 +417,21 @@ def test_a_test_is_not_set_aside_in_silence_once_the_ways_back_are_used_up(serve
     result = build(max_attempts=2, quick=True)
     assert (result.status, outcomes(result)["test_report.py::test_6"]) == ("passed", "set_aside")
     assert any("test_6 was set aside" in each and "words" in each for each in result.evidence.weaknesses)
+
+
+def test_a_module_of_a_package_that_is_imported_by_its_last_name_is_no_missing_library(serve):
+    plan = [{**each, "files": [f"tally/{each['files'][0]}"]} for each in PLAN]
+    tests = {f"tally/{file}": reply for file, reply in TESTS.items()}
+    tests["whole"] = checks("import report", "report.headline('to be to') == 'to: 2'")
+    builder(serve, plans=[plan], tests=tests, code={f"tally/{file}": replies for file, replies in CODE.items()})
+    result = build(f"{TASK} Its files are words.py, counts.py and report.py.", quick=True)
+    assert (result.status, moves(result)) == ("passed", [])
+
+
+def test_the_evidence_says_that_an_approved_plan_was_replaced(serve):
+    builder(serve, plans=[[WORDS, {**REPORT, "needs": ["words"]}], [COUNTS, REPORT]], code={"report.py": HEADLINE})
+    bench = api.Workbench()
+    run_id = bench.start_build(api.build_job(TASK, review=True, quick=True), {})
+    wait_for(lambda: bench.run(run_id).state == "review")
+    bench.approve(run_id, json.dumps([WORDS, {**REPORT, "needs": ["words"], "interface": "def headline(text)"}]))
+    assert "Your plan was replaced, so the modules may differ from it." in bench.wait(run_id).evidence.weaknesses
