@@ -12,6 +12,7 @@ from codefix.evidence.constraints import read_constraints
 from codefix.evidence.examples import Example
 from codefix.jobs import BuildJob, WriteJob
 from codefix.languages.python_module import PythonModule
+from codefix.planning.interfaces import promised_names
 from codefix.planning.layout import module_of, packages_around
 from codefix.planning.plan import offers
 from codefix.results import Step
@@ -97,7 +98,10 @@ class BuildServices:
             parts.append(f"In the user's words, which count most: {passage}")
         if needed:
             parts.append(fill("step_needs", interfaces=interfaces_of(needed)))
-        return "\n\n".join([*parts, fill("step", file=step.file, interface=fenced(step.interface))])
+        parts.append(fill("step", file=step.file, interface=fenced(step.interface)))
+        if "main" in promised_names(step.interface):
+            parts.append("Run as a script, the module calls `main` and exits with its result.")
+        return "\n\n".join(parts)
 
 
 def interfaces_of(steps: Sequence[Step]) -> str:

@@ -15,7 +15,7 @@ from codefix.models.base import Request
 from codefix.planning import demands
 from codefix.planning.grammar import plan_grammar
 from codefix.planning.passages import share_out
-from codefix.planning.plan import Plan
+from codefix.planning.plan import Plan, offers
 from codefix.planning.reading import BadPlan, read_plan, write_plan
 from codefix.results import Step
 
@@ -61,6 +61,9 @@ def plan_again(build: Build, services: BuildServices, lessons: list[str]) -> Bui
         return {"plans": plans, "planner_is_stuck": True}
     was_users = bool(services.job.plan) or services.job.review
     weaknesses = ["Your plan was replaced, so the modules may differ from it."] * was_users
+    promised = {name for names in offers(steps).values() for name in names}
+    if lost := [name for names in offers(old).values() for name in names if name not in promised]:
+        weaknesses.append(f"A new plan did away with {', '.join(lost)}. Check that the rest still does the whole task.")
     return {**_adopted(steps, [], build, services), "plans": plans, "weaknesses": weaknesses}
 
 

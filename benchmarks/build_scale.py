@@ -13,7 +13,7 @@ import tempfile
 import time
 
 import codefix
-from tests.build.support import checks, plan_reply, step, subject
+from tests.builds.support import checks, plan_reply, step, subject
 from tests.model_server import ModelServer
 from tests.scripts import block
 

@@ -152,10 +152,17 @@ def _script_as_tests(body: list[ast.stmt], names: list[str]) -> list[ast.stmt]:
     kept: list[ast.stmt] = []
     script: list[ast.stmt] = []
     tests = {node.name for node in body if is_test(node)}
+    # Constants that tests share, such as `LUNCH = Expense(...)`, may be made from the solution's classes.
+    users = [node for node in body if isinstance(node, Definition | ast.Assign | ast.AnnAssign)]
+    shared = {name for node in users for name in names_read(node) - names_bound(node) if tests and name.isupper()}
     for node in body:
         reads = names_read(node)
+        is_data = not reads & {name for name in names if not name[0].isupper()} and bool(names_bound(node) & shared)
         if isinstance(node, Definition | ast.Import | ast.ImportFrom) or (
-            isinstance(node, ast.Assign | ast.AnnAssign) and not script and not reads & {*names, "solution"}
+            isinstance(node, ast.Assign | ast.AnnAssign)
+            and not script
+            and "solution" not in reads
+            and (is_data or not reads & set(names))
         ):
             kept.append(node)
         elif not reads & {"__name__", *tests} and not ast.unparse(node).startswith(("print(", "pytest.main(")):

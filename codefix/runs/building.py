@@ -124,6 +124,7 @@ class BuildExecution(BaseExecution):
                 cancel=self._cancel,
                 redact=self._parts.redact,
                 memory=Kept(self._store, self._id, "progress"),
+                save_log=lambda log: self._store.save_log(self._id, 0, log),
             )
 
     def _outcome(self) -> Result:

@@ -1,7 +1,7 @@
 import threading
 
 from codefix.server import run_routes
-from tests.build.support import PLAN, builder
+from tests.builds.support import PLAN, builder
 from tests.model_server import Silence
 from tests.scripts import RIGHT, TASK, TESTS, block, wait_for
 from tests.server.support import FIX, FIXED, ending, events_in, refusal, start, status_of

@@ -12,7 +12,7 @@ from codefix.cli.main import run as command
 from codefix.errors import RunGoing
 from codefix.sandbox import pool
 from codefix.sandbox.launchers import PlainProcess
-from tests.build import support as build
+from tests.builds import support as build
 from tests.model_server import Silence, rate_limited
 from tests.postgres import query
 from tests.scripts import RIGHT, TASK, TESTS, block, wait_for

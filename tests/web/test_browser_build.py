@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.build.support import (
+from tests.builds.support import (
     CASE_MATTERS,
     CODE,
     COUNTS,

@@ -7,7 +7,7 @@ import pytest
 
 import codefix
 from codefix import api
-from tests.build.support import COUNTS, HEADLINE, PLAN, REPORT, TASK, WORDS, WRONG_HEADLINE, builder, checks, step
+from tests.builds.support import COUNTS, HEADLINE, PLAN, REPORT, TASK, WORDS, WRONG_HEADLINE, builder, checks, step
 from tests.scripts import block, cli, passes_plain_pytest
 
 OUT = Path("out")

@@ -1,6 +1,6 @@
 """An expense tracker in a package, with replies in the manner of a large model."""
 
-from tests.build.support import step
+from tests.builds.support import step
 
 TASK = "A small expense tracker with a CSV store, reports and a command line"
 
@@ -127,9 +127,11 @@ from datetime import date
 from tracker.models import Expense
 from tracker.reports import by_category
 
+LUNCH = Expense(date(2024, 1, 2), "food", 5)
+SAMPLE = [LUNCH, Expense(date(2024, 1, 3), "food", 7)]
+
 def test_sums():
-    expenses = [Expense(date(2024, 1, 2), "food", 5), Expense(date(2024, 1, 3), "food", 7)]
-    assert by_category(expenses) == {"food": 12}
+    assert by_category(SAMPLE) == {"food": 12}
 """,
     "tracker/cli.py": """
 from datetime import date

@@ -10,8 +10,8 @@ import pytest
 
 import codefix
 from codefix import api, events
-from tests.build import tracker
-from tests.build.support import (
+from tests.builds import tracker
+from tests.builds.support import (
     CASE_MATTERS,
     CODE,
     COUNT,
@@ -184,6 +184,7 @@ def test_a_wrong_plan_is_replaced_from_the_last_verified_state_with_a_memory_of_
     assert (
         "split_words('X')" in result.files["test_acceptance.py"] and "guess" not in result.files["test_acceptance.py"]
     )
+    assert any(weakness.startswith("A new plan did away with guess.") for weakness in result.evidence.weaknesses)
     assert "A new plan changed interfaces, so 1 acceptance test had to go." in result.evidence.weaknesses
 
 

@@ -14,7 +14,7 @@ from codefix.planning.interfaces import promised_names
 from codefix.planning.passages import share_out
 from codefix.planning.plan import Plan
 from codefix.planning.reading import BadPlan, read_plan, write_plan
-from tests.build.support import COUNTS, PLAN, REPORT, WORDS, plan_reply, step
+from tests.builds.support import COUNTS, PLAN, REPORT, WORDS, plan_reply, step
 
 QUICK = settings(max_examples=150, deadline=None, database=None)
 TEXT = json.dumps({"steps": PLAN})
