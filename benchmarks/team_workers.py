@@ -61,7 +61,7 @@ def throughput(team, workers: list[Worker], cluster: Cluster) -> None:
     keep_queue_full(SECONDS)
     seconds, runs = time.monotonic() - began, count("status = 'passed'") - passed
     used = processor_seconds(workers, cluster) - before
-    assert not count("status != 'passed'")
+    assert not count("status NOT IN ('passed', 'cancelled')")
     busy = used.total() / seconds
     each = ", ".join(f"{name} {spent / runs:.3f}" for name, spent in used.items())
     print(

@@ -29,7 +29,7 @@ def test_200_runs_end_exactly_once_through_killed_workers_and_a_restart(
     def start():
         return start_worker("--concurrency", CONCURRENCY, "--dead-after", 6)
 
-    adders = Adders(0.05, is_wrong_at_first)
+    adders = Adders(0.3, is_wrong_at_first)
     model.script = adders.script
     workers = [start() for _ in range(3)]
     benches = [team.workbench(name) for name in ("ada", "bob", "eve", "joe")]
