@@ -1,5 +1,6 @@
 """`plan`: has the model split the task into steps, or plan again, and makes a plan the one that counts."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 
@@ -112,15 +113,18 @@ def _request(services: BuildServices, finished: list[Step], memory: str) -> Requ
         most=str(_SMALL_MODEL_STEPS if small else MAX_STEPS),
         memory=memory,
     )
-    files = [*demands.files_named(services.job.task), *(f"{module.replace('.', '/')}.py" for module in wanted)]
-    files = [file for file in dict.fromkeys(files) if all(step.file != file for step in finished)]
+    task = services.job.task
+    files = [*demands.files_named(task), *(f"{module.replace('.', '/')}.py" for module in wanted)]
+    # The methods of a class are introduced just as functions are.
+    stated = {} if re.search(r"(?i)\b(?:class|method)", task) else demands.signatures_stated(task)
+    unfinished = {file: stated.get(file, []) for file in files if all(step.file != file for step in finished)}
     return Request(
         step="plan",
         system=fill("system"),
         prompt=prompt,
         max_tokens=700 if small else 3000,
         prefill="```json\n",
-        grammar=plan_grammar(files, [step.name for step in finished], _SMALL_MODEL_STEPS) if small else "",
+        grammar=plan_grammar(unfinished, [step.name for step in finished], _SMALL_MODEL_STEPS) if small else "",
     )
 
 
@@ -132,7 +136,11 @@ def _faults(steps: Sequence[Step], job: BuildJob, libraries: Collection[str], ex
     hidden = sorted(Plan(steps).top_modules & {*libraries, *WELL_KNOWN})
     faults = [f"A module named {name} would stand in for the library of that name." for name in hidden]
     faults += [f"The file {step.file} is an attachment." for step in steps if step.file in job.attachments]
-    return [*faults, *demands.untestable(steps, examples, _wanted(job, libraries))]
+    faults += [
+        *demands.untestable(steps, examples, _wanted(job, libraries)),
+        *demands.unplanned_examples(steps, job.task),
+    ]
+    return list(dict.fromkeys(faults))
 
 
 def _adopted(steps: list[Step], users: Sequence[Step], build: Build, services: BuildServices) -> Build:

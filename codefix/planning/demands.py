@@ -1,6 +1,7 @@
 """What the user's words and tests ask of any plan, so that planning again cannot drop the hard part."""
 
 import ast
+import builtins
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -14,12 +15,32 @@ from codefix.planning.plan import Plan, offers
 from codefix.results import Step
 
 _FILE = re.compile(r"(?<![\w./\\-])(?:\w+/)*\w+\.py\b")
+_CALL = re.compile(r"(?<![\w.])([a-z_]\w+)\(((?:[^()\n]|\([^()\n]{0,80}\)){0,300})\)")
+_INTRODUCES = re.compile(r"`? (?:returns?|takes?|gives?|should|must|(?!is |as |was )[a-z]+s) |`? ?(?:->|:)")
+_BUILTINS = frozenset(dir(builtins))
 
 
 def files_named(task: str) -> list[str]:
     found = dict.fromkeys(_FILE.findall(task))
     is_module = (not layout.is_test_file(file) and not layout.module_fault(file) for file in found)
     return [file for file, fits in zip(found, is_module, strict=True) if fits and not file.endswith("__init__.py")]
+
+
+def signatures_stated(task: str) -> dict[str, list[str]]:
+    """The functions that the task introduces, as in "total(items) returns", under the file named last before each."""
+    files = [match for match in _FILE.finditer(task) if match[0] in files_named(task)]
+    stated: dict[str, tuple[str, str]] = {}
+    for call in _CALL.finditer(task):
+        is_plural = call[2] in ("s", "es") and "_" not in call[1]
+        if call[1] in _BUILTINS or is_plural or not _INTRODUCES.match(task, call.end()):
+            continue
+        if parse(f"def {call[0]}: pass"):
+            file = next((match[0] for match in reversed(files) if match.end() < call.start()), "")
+            stated.setdefault(call[1], (file, call[0]))
+    by_file: dict[str, list[str]] = {}
+    for file, signature in stated.values():
+        by_file.setdefault(file, []).append(signature)
+    return by_file
 
 
 def imports_of(tests: str, libraries: Collection[str]) -> dict[str, list[str]]:
@@ -61,11 +82,26 @@ def untestable(steps: Sequence[Step], examples: Sequence[Example], wanted: dict[
             yield f"The task has an example for {function}, which is in no step's interface."
 
 
+def unplanned_examples(steps: Sequence[Step], task: str) -> Iterator[str]:
+    """Examples are read for the plan's functions, so one of any other function would be lost in silence."""
+    called = {match[1] for match in re.finditer(r"(?<![\w.])([a-z_]\w+)\(", task)} - _BUILTINS
+    parts = (task, *re.split(r"\n[ \t]*\n", task))
+    for function in dict.fromkeys(example.function for part in parts for example in read_examples(part, called)):
+        if not _is_planned(function, steps):
+            yield f"The task has an example for {function}, which is in no step's interface."
+
+
+def _is_planned(name: str, steps: Sequence[Step]) -> bool:
+    """As a function, or as a method."""
+    return any(re.search(rf"(?<!\w){name}(?!\w)", step.interface) for step in steps)
+
+
 def omissions(steps: Sequence[Step], task: str) -> Iterator[str]:
     """A sentence for each file or name that the task asks for, and that this plan lacks."""
     for file in files_named(task):
         if not any(f"/{step.file}".endswith(f"/{file}") for step in steps):
             yield f"The task names the file {file}, which no step writes."
-    for name in requested_names(task):
-        if not any(re.search(rf"(?<!\w){name}(?!\w)", step.interface) for step in steps):
+    stated = [signature.partition("(")[0] for each in signatures_stated(task).values() for signature in each]
+    for name in dict.fromkeys([*requested_names(task), *stated]):
+        if not _is_planned(name, steps):
             yield f"The task asks for {name}, which is in no step's interface."

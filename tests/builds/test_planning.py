@@ -9,7 +9,7 @@ from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 from codefix.agents.blame import read_blame
-from codefix.planning import imports
+from codefix.planning import demands, imports
 from codefix.planning.interfaces import promised_names
 from codefix.planning.passages import share_out
 from codefix.planning.plan import Plan
@@ -262,3 +262,27 @@ def test_a_function_that_only_shares_its_name_with_one_of_another_module_stays(o
 )
 def test_a_last_name_is_made_whole_unless_a_library_may_be_meant(source, full):
     assert imports.with_full_names(source, {"app.yaml": ["read"], "app.csv": ["read"]}) == (full or source)
+
+
+GRADES = (
+    "marks.py: mean(values) returns the mean, by sum(values) or len(values). mean([1]) == 1. grade(mark, top=100) gives a letter."
+    "\n\ncard.py: card(pupils) takes a dict of the pupil(s) marks, and calls mean(values) once. rank({'a': [1]}) == ['a']."
+)
+
+
+def test_the_functions_that_a_task_introduces_are_found_under_their_files():
+    assert demands.signatures_stated(GRADES) == {"marks.py": ["mean(values)", "grade(mark, top=100)"], "card.py": ["card(pupils)"]}  # fmt: skip
+
+
+def test_a_plan_cannot_leave_out_a_function_that_the_task_introduces_or_has_an_example_for():
+    steps = read(step("marks", "t", "def mean(values)"), step("card", "t", "def grade(mark)"))
+    assert list(demands.omissions(steps, GRADES)) == ["The task asks for card, which is in no step's interface."]
+    assert list(demands.unplanned_examples(steps, GRADES)) == ["The task has an example for rank, which is in no step's interface."]  # fmt: skip
+
+
+@seed(7)
+@QUICK
+@given(st.lists(st.sampled_from(["a.py", ": ", "total", "(", ")", "x", ", ", "1", " returns ", " == ", '"', "\n\n"])).map("".join))  # fmt: skip
+def test_a_stated_signature_is_always_one(task):
+    for signature in (each for found in demands.signatures_stated(task).values() for each in found):
+        assert signature in task and ast.parse(f"def {signature}: pass")

@@ -209,6 +209,13 @@ def test_a_new_plan_must_keep_what_the_task_names(serve):
     assert "The task asks for headline" in server.asked("plan")[-1].prompt
 
 
+def test_a_plan_that_lacks_a_function_of_the_task_is_sent_back(serve):
+    server = builder(serve, plans=[[WORDS, COUNTS], PLAN])
+    result = build("counts.py: count_words(text) counts. It is the base: headline('x') == 'x: 1'", quick=True)
+    assert "example for headline" in server.asked("plan")[1].prompt
+    assert outcomes(result)["test_report_examples.py::test_example_1"] == "passed"
+
+
 def test_an_impossible_task_ends_by_its_limits_and_delivers_what_was_verified(serve):
     plans = [[WORDS, COUNTS, {**REPORT, "task": f"Try number {number}."}] for number in range(9)]
     never = checks("from report import headline", "headline('a') == 'x'", "headline('a') == 'y'")
