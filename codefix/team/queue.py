@@ -31,7 +31,10 @@ _JOBS = JobManager(SyncPsycopgConnector())
 
 
 def enqueue(person: Person, transaction: Transaction, run_id: str) -> None:
-    """The queue is served in rounds, and a person has one run in each. A newcomer joins the round that is up."""
+    """The queue is served in rounds, and a person has one run in each.
+
+    Nobody joins the round that is up. People who sent a run as soon as their last had ended would keep it up for ever.
+    """
     transaction.rows("SELECT pg_advisory_xact_lock(1, hashtext(?))", person.name)
     waiting, last, current = transaction.rows(
         "SELECT count(*) FILTER (WHERE owner = ? AND state = 'queued'), max(round) FILTER (WHERE owner = ?), "
@@ -44,7 +47,7 @@ def enqueue(person: Person, transaction: Transaction, run_id: str) -> None:
             f"You have {counted(waiting, 'queued run')}, and your limit is {person.max_queued:,}. "
             "Wait for some to begin, or stop some."
         )
-    _issue_ticket(transaction, run_id, current if last is None else max(current, last + 1), deaths=0)
+    _issue_ticket(transaction, run_id, max(current, last or 0) + 1, deaths=0)
 
 
 def _issue_ticket(transaction: Transaction, run_id: str, round_: int, deaths: int) -> None:

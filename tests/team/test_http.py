@@ -87,6 +87,12 @@ def test_a_token_works_until_it_is_replaced_or_removed_and_is_stored_nowhere(cli
     assert status_with(second) == 401
 
 
+def serve_next(database_url):
+    """As a worker does. Whose run it was."""
+    run_id = query(database_url, "SELECT args ->> 'run_id' FROM procrastinate_fetch_job_v2(NULL, NULL)")[0][0]
+    return query(database_url, "UPDATE runs SET state = 'finished' WHERE id = %s RETURNING owner", run_id)[0][0]
+
+
 def test_a_flood_meets_its_limit_and_does_not_hold_up_the_others(team, clients, database_url):
     ada, bob, eve = clients("ada", "bob", "eve")
     with ThreadPoolExecutor(6) as senders:
@@ -95,16 +101,23 @@ def test_a_flood_meets_its_limit_and_does_not_hold_up_the_others(team, clients, 
     assert len(refused) == 4 and "your limit is 100" in refusal(refused[0], 429, "busy")
     assert query(database_url, "SELECT count(*) FROM runs") == [(100,)]
 
-    def fetch():
-        """As a worker does."""
-        sql = "SELECT args ->> 'run_id' FROM procrastinate_fetch_job_v2(NULL, NULL)"
-        run_id = query(database_url, sql)[0][0]
-        return query(database_url, "UPDATE runs SET state = 'finished' WHERE id = %s RETURNING owner", run_id)[0][0]
-
-    assert [fetch() for _ in range(5)] == ["ada"] * 5
+    assert [serve_next(database_url) for _ in range(5)] == ["ada"] * 5
     for client in (bob, bob, bob, eve):
         start(client)
-    assert [fetch() for _ in range(9)] == ["ada", "bob", "eve", "ada", "bob", "ada", "bob", "ada", "ada"]
+    served = [serve_next(database_url) for _ in range(9)]
+    assert served == ["ada", "ada", "bob", "eve", "ada", "bob", "ada", "bob", "ada"]
+
+
+def test_people_who_send_one_run_after_another_do_not_starve_one_who_queued_several(clients, database_url):
+    people = dict(zip(("ada", "bob", "eve"), clients("ada", "bob", "eve"), strict=True))
+    for name in ("ada", "ada", "ada", "ada", "bob", "eve"):
+        start(people[name])
+    served = []
+    for _ in range(10):
+        served.append(serve_next(database_url))
+        if served[-1] != "ada":
+            start(people[served[-1]])
+    assert served.count("ada") == 4, served
 
 
 def test_one_person_cannot_take_every_place_in_a_server(clients, model, monkeypatch):
