@@ -7,12 +7,14 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING
 
 from codefix import api
+from codefix.errors import SetupError
 from codefix.events import Event
 from codefix.jobs import BuildJob, FixJob
 from codefix.results import Result
 from codefix.server.line import Line
 from codefix.server.refusals import Refusal
 from codefix.server.shapes import BuildRun, FixRequest, FixResult, FixRun, RunResult, WriteRun
+from codefix.settings import load_settings
 from codefix.tools import ServedSessions, ServedTurn
 
 if TYPE_CHECKING:
@@ -47,7 +49,11 @@ class Service:
     def _workbench(self) -> api.Workbench:
         """On first use, so that a server which only answers /agent/fix has no store at all."""
         with self._opening:
-            self._opened = self._opened or api.Workbench(gate=self.line.turn)
+            if self._opened is None:
+                # This workbench has no owner, and this server no sign-in for people: it would offer everyone's runs.
+                if load_settings().database_url:
+                    raise SetupError("CODEFIX_DATABASE_URL was set after this server had started. Restart the server.")
+                self._opened = api.Workbench(gate=self.line.turn)
             return self._opened
 
     def _fix_unstored(self, job: FixJob, cancel: threading.Event) -> Result:

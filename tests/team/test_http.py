@@ -3,6 +3,7 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
@@ -51,6 +52,16 @@ def test_no_route_shows_or_changes_another_persons_run(clients, model, start_wor
     ada.post(f"/runs/{running}/cancel")
     assert ending(ada, running)["status"] == "cancelled"
     assert [ada.delete(f"/runs/{passed}").status_code for _ in range(2)] == [204, 404]
+
+
+def test_a_server_that_started_without_a_team_never_opens_its_database(team, connect, database_url, monkeypatch):
+    hers = team.workbench("ada").start("Write hello().")
+    monkeypatch.delenv("CODEFIX_DATABASE_URL")
+    anyone = connect()
+    Path(".env").write_text(f"CODEFIX_DATABASE_URL={database_url}\n")
+    for method, path in NAMING_A_RUN:
+        assert "Restart" in refusal(anyone.request(method, path.format(hers)), 503, "environment")
+    assert team.workbench("ada").run(hers).state == "queued"
 
 
 def test_a_token_works_until_it_is_replaced_or_removed_and_is_stored_nowhere(clients, database_url, capsys):
