@@ -5,7 +5,7 @@ import re
 import time
 import weakref
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,8 @@ _DEFAULTS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval":
 # A process that froze inside a transaction would keep its run's row locked against the worker that takes over.
 _SESSION = "SET idle_in_transaction_session_timeout = '10s'"
 _REFUSED = re.compile(r"authentication failed|does not exist|pg_hba|no password|invalid \w+ value")
+# After a bare @ or / in a password, part of it is taken for the host or port, which errors then name.
+_STRAY_AT = re.compile(r"\w+://(?:[^/@]*@)?+[^?]*@")
 _CHECKPOINT_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 
 _log = logging.getLogger("codefix.database")
@@ -81,13 +83,7 @@ class Postgres(Database):
     place = "the team's database"
 
     def __init__(self, url: str) -> None:
-        try:
-            self.address = make_conninfo("", **_DEFAULTS | conninfo_to_dict(url) | {"client_encoding": "utf8"})
-        except psycopg.Error:  # its message quotes the address, password and all
-            raise InputError(
-                "CODEFIX_DATABASE_URL cannot be read. Write it like postgresql://USER:PASSWORD@HOST/DATABASE, "
-                "with any special character of the password percent-encoded."
-            ) from None
+        self.address = _address(url)
         self.patience = FIRST_PATIENCE
         self._is_lost = False
         self._retrying(self._upgrade)
@@ -190,6 +186,16 @@ class Postgres(Database):
 
     def close(self) -> None:
         self._close()
+
+
+def _address(url: str) -> str:
+    with suppress(psycopg.Error, UnicodeError):  # the driver's message quotes the address, password and all
+        if not _STRAY_AT.match(url):
+            return make_conninfo("", **_DEFAULTS | conninfo_to_dict(url) | {"client_encoding": "utf8"})
+    raise InputError(
+        "CODEFIX_DATABASE_URL cannot be read. Write it like postgresql://USER:PASSWORD@HOST/DATABASE, "
+        "with any special character of the password percent-encoded."
+    )
 
 
 def _configure(connection: psycopg.Connection[Any]) -> None:

@@ -111,6 +111,11 @@ def test_a_database_that_cannot_be_used_is_named_without_its_password(cluster, d
         (database_url.replace(PASSWORD, f"{PASSWORD}x"), 3, "authentication failed"),
         (database_url.replace(f":{cluster.port}/", f":{free_port()}/"), 3, "Check that Postgres runs"),
         (database_url.replace(PASSWORD, f"{PASSWORD}%zz"), 2, "percent-encoded"),
+        (database_url.replace(PASSWORD, f"{PASSWORD}%ff"), 2, "percent-encoded"),
+        # Read as they stand, these would name loopback as the host, and the password as its port.
+        (database_url.replace(PASSWORD, f"x@127.0.0.1:{PASSWORD}"), 2, "percent-encoded"),
+        (database_url.replace(f"codefix:{PASSWORD}", f"127.0.0.1:{PASSWORD}/x"), 2, "percent-encoded"),
+        (database_url.replace(PASSWORD, f"{PASSWORD}%40%2F"), 3, "authentication failed"),
     ]:
         monkeypatch.setenv("CODEFIX_DATABASE_URL", url)
         assert command(["runs"]) == code
