@@ -144,8 +144,8 @@ def _describe_field(problem: Mapping[str, Any]) -> str:
     """Pydantic's own report quotes the values."""
     kind, path = problem["type"], list(problem["loc"][1:])
     if kind in ("union_tag_invalid", "union_tag_not_found"):
-        return 'The field job must be "write" or "fix".'
-    if len(path) > 1 and path[0] in ("write", "fix"):
+        return 'The field job must be "write" or "fix", or "build" for several modules.'
+    if len(path) > 1 and path[0] in ("write", "fix", "build"):
         del path[0]
     if not path:
         return "The body must be a JSON object."

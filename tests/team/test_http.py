@@ -64,6 +64,12 @@ def test_a_server_that_started_without_a_team_never_opens_its_database(team, con
     assert team.workbench("ada").run(hers).state == "queued"
 
 
+def test_a_refusal_knows_of_builds(clients):
+    (ada,) = clients("ada")
+    assert '"build"' in refusal(ada.post("/runs", json={"task": "Add."}), 422, "bad_input")
+    assert "The field task is missing" in refusal(ada.post("/runs", json={"job": "build"}), 422, "bad_input")
+
+
 def test_a_token_works_until_it_is_replaced_or_removed_and_is_stored_nowhere(clients, database_url, capsys):
     def people(*arguments):
         assert command(["people", *arguments]) == 0
