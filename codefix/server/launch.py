@@ -12,7 +12,7 @@ from contextlib import suppress
 import uvicorn
 
 from codefix import api
-from codefix.errors import InputError, SetupError
+from codefix.errors import CodeFixError, InputError, SetupError
 from codefix.server.app import create_app
 from codefix.server.guard import Access, is_loopback
 from codefix.server.line import Line
@@ -80,7 +80,12 @@ def prepare(host: str, model: str | None, python: str | None) -> Access:
         log.warning("CODEFIX_TOKEN has under %d characters, so it is easy to guess.", SHORTEST_SECRET)
     # Code that needs no fix asks no model. It tries the flags and the sandbox, and loads what a request needs.
     trial = api.fix_job(api.Source("ready = True\n"), model=model, python=python, quick=True)
-    if api.fix_unstored(trial, threading.Event()).isolation != "confined":
+    try:
+        isolation = api.fix_unstored(trial, threading.Event()).isolation
+    except CodeFixError as error:
+        error.result = None  # or the command would print the trial, and offer to resume it
+        raise
+    if isolation != "confined":
         log.warning("Code runs unconfined, as a plain process. `codefix doctor` says why.")
     return Access(token, any_host=exposed or team is not None, team=team)
 

@@ -1,9 +1,8 @@
 """What the front ends of a shared deployment hold: who is who, and what each person can reach."""
 
 import threading
-from contextlib import suppress
 
-from codefix.errors import CodeFixError, InputError
+from codefix.errors import InputError
 from codefix.jobs import FixJob
 from codefix.models import resolve_model
 from codefix.models.remote import open_remote
@@ -35,10 +34,9 @@ class Team:
             )
 
     def load_model_library(self) -> None:
-        """It takes seconds, in which the first run could not be stopped. A fault is left for a run to report."""
+        """It takes seconds, in which the first run could not be stopped. Without its key, a worker would fail runs."""
         if not self._model.startswith("local:"):
-            with suppress(CodeFixError):
-                open_remote(self._model, self.settings)
+            open_remote(self._model, self.settings)
 
     def workbench(self, owner: str) -> TeamWorkbench:
         return TeamWorkbench(self.database, self.people, owner, self._model)

@@ -15,7 +15,7 @@ from codefix.sandbox.launchers import PlainProcess
 from tests.builds import support as build
 from tests.model_server import Silence, rate_limited
 from tests.postgres import query
-from tests.scripts import RIGHT, TASK, TESTS, block, wait_for
+from tests.scripts import RIGHT, TASK, TESTS, block, cli, wait_for
 from tests.team.support import Adders, ended, kinds, number_in, task
 
 pytestmark = pytest.mark.postgres
@@ -256,3 +256,17 @@ def test_nothing_that_runs_code_starts_without_confinement(team, monkeypatch, re
     request.addfinalizer(pool.shut_down)
     monkeypatch.setattr(pool, "LAUNCHERS", (PlainProcess,))
     assert command(arguments) == 3 and "confine" in capsys.readouterr().err
+
+
+def test_a_worker_without_its_key_takes_no_run(team, monkeypatch):
+    run_id = team.workbench("ada").start(TASK)
+    monkeypatch.setenv("CODEFIX_MODEL", "groq:any")
+    done = cli("worker")
+    assert done.returncode == 3 and "GROQ_API_KEY" in done.stderr
+    assert team.workbench("ada").run(run_id).state == "queued"
+
+
+def test_a_server_that_cannot_run_code_offers_no_run_to_resume(team, capsys):
+    assert command(["serve", "--port", "0", "--python", "no-such-python"]) == 2
+    said = capsys.readouterr()
+    assert "no Python" in said.err and "resume" not in said.err and not said.out
