@@ -14,6 +14,7 @@ from codefix.jobs import (
     DEFAULT_BUILD_TOKEN_BUDGET,
     DEFAULT_FIX_TIMEOUT,
     DEFAULT_REPAIR_TIMEOUT,
+    DEFAULT_REPAIR_TOKEN_BUDGET,
     DEFAULT_TIME_BUDGET,
     DEFAULT_TIMEOUT,
     DEFAULT_TOKEN_BUDGET,
@@ -24,15 +25,19 @@ if TYPE_CHECKING:
     from codefix.api import Workbench
 
 app = typer.Typer(
-    help="From a plain-English task to tested code.",
+    help="Write, fix, repair and build code, with tests as the evidence.",
+    rich_markup_mode=None,  # the boxed help shows a switch as `--apply <bool>`, as if it took a value
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-RunId = Annotated[str, typer.Argument(metavar="ID", help="As `codefix runs` lists it.")]
+# An argument is described by its command's help. Listed, it would show its Python type.
+RunId = Annotated[str, typer.Argument(metavar="ID", hidden=True)]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-Model = Annotated[str | None, typer.Option(help="groq:NAME, openai:NAME, ollama:NAME or local:REPO_OR_PATH.")]
+Model = Annotated[
+    str | None, typer.Option(metavar="KIND:NAME", help="groq:NAME, openai:NAME, ollama:NAME or local:REPO_OR_PATH.")
+]
 Language = Annotated[str | None, typer.Option(metavar="NAME", help="python, javascript or typescript.")]
 Attempts = Annotated[int, typer.Option(metavar="N", help="Solutions that the model may write.")]
 Budget = Annotated[int, typer.Option(metavar="N", help="For the whole run.")]
@@ -43,9 +48,24 @@ Constraint = Annotated[list[str] | None, typer.Option(metavar="RULE", help='A ru
 Quick = Annotated[bool, typer.Option("--quick", help="No second solution and no mutants.")]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        output.print_text(f"codefix {version('codefix')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 @app.command()
 def write(
-    task: Annotated[str | None, typer.Argument(help="What the code should do.")] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", hidden=True)] = None,
     task_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the task from a file.")] = None,
     tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own test file.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the code and its tests here.")] = None,
@@ -60,7 +80,7 @@ def write(
     quick: Quick = False,
     json: Json = False,
 ) -> int:
-    """Write tests and code for a task, and repair the code until it passes."""
+    """Write tests and code for TASK, and repair it until it passes."""
     from codefix import api
 
     def start(workbench: api.Workbench) -> str:
@@ -84,7 +104,7 @@ def write(
 
 @app.command()
 def check(
-    file: Annotated[Path, typer.Argument(help="The file to check.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", hidden=True)],
     tests: Annotated[list[Path], typer.Option(metavar="FILE", help="Its test file.")],
     language: Language = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
@@ -94,7 +114,7 @@ def check(
     quick: Quick = False,
     json: Json = False,
 ) -> int:
-    """Run your tests on your code in the sandbox, and weigh the evidence. Needs no model."""
+    """Run your tests on FILE and weigh the evidence, with no model."""
     from codefix import api
 
     result = api.check(
@@ -115,7 +135,7 @@ def check(
 
 @app.command()
 def fix(
-    file: Annotated[Path, typer.Argument(help="The file to fix.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", hidden=True)],
     tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Its test file.")] = None,
     cases: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Its cases, as JSON or CSV.")] = None,
     error: Annotated[str | None, typer.Option(metavar="TEXT", help="The error that you saw.")] = None,
@@ -131,9 +151,11 @@ def fix(
     quick: Quick = False,
     json: Json = False,
 ) -> int:
-    """Run a broken file, change as little as possible, and print the diff of a proven fix."""
+    """Fix FILE with as small a change as possible, and print the diff."""
     from codefix import api
 
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Name one file, or use `codefix repair` for a project.")
     attachments = api.read_attachments(attach)
     job = api.fix_job(
         api.Source.from_file(file),
@@ -156,7 +178,7 @@ def fix(
 
 @app.command()
 def repair(
-    folder: Annotated[str, typer.Argument(metavar="DIR", help="The project.")],
+    folder: Annotated[str, typer.Argument(metavar="DIR", hidden=True)],
     test: Annotated[list[str] | None, typer.Option(metavar="COMMAND", help="A suite, in place of pytest.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write a repair that passes into the project.")] = False,
     allow_test_edits: Annotated[bool, typer.Option("--allow-test-edits", help="The model may change tests.")] = False,
@@ -164,11 +186,13 @@ def repair(
     model: Model = None,
     max_attempts: Attempts = DEFAULT_ATTEMPTS,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one run of a suite.")] = DEFAULT_REPAIR_TIMEOUT,
-    token_budget: Annotated[int | None, typer.Option(metavar="N", help="For the whole run.")] = None,
+    token_budget: Annotated[
+        int | None, typer.Option(metavar="N", help=f"For the whole run: {DEFAULT_REPAIR_TOKEN_BUDGET} by default.")
+    ] = None,
     python: Python = None,
     json: Json = False,
 ) -> int:
-    """Repair a project's failing tests on a copy of it, and print the diff."""
+    """Repair the failing tests of the project DIR, and print the diff."""
     from codefix import api
 
     job = api.repair_job(
@@ -189,7 +213,7 @@ def repair(
 @app.command()
 def build(
     out: Annotated[str, typer.Option(metavar="DIR", help="Write the verified modules and their tests here.")],
-    task: Annotated[str | None, typer.Argument(help="What the program should do.")] = None,
+    task: Annotated[str | None, typer.Argument(metavar="TASK", hidden=True)] = None,
     task_file: Annotated[Path | None, typer.Option(metavar="FILE", help="Read the task from a file.")] = None,
     plan: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own plan, as JSON.")] = None,
     tests: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Your own tests of the whole.")] = None,
@@ -204,7 +228,7 @@ def build(
     quick: Quick = False,
     json: Json = False,
 ) -> int:
-    """Build a larger task in steps, into a folder of tested Python modules."""
+    """Build a larger TASK in steps, into tested Python modules."""
     from codefix import api
 
     attachments = api.read_attachments(attach)
@@ -228,8 +252,8 @@ def build(
 
 @app.command()
 def ui(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8501,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, metavar="N", help="The port to listen on.")] = 8501,
 ) -> None:
     """Start the page."""
     from codefix.web.launch import launch
@@ -239,8 +263,8 @@ def ui(
 
 @app.command()
 def serve(
-    host: Annotated[str, typer.Option(help="Any but a loopback address needs CODEFIX_TOKEN.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs CODEFIX_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
     model: Model = None,
     python: Python = None,
 ) -> None:
@@ -255,8 +279,10 @@ app.add_typer(team.people, name="people")
 
 
 @app.command()
-def runs(limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many.")] = 20, json: Json = False) -> None:
-    """List stored runs, newest first."""
+def runs(
+    limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many.")] = 20, json: Json = False
+) -> None:
+    """List stored runs with their IDs, newest first."""
     from codefix import api
 
     output.list_runs(api.Workbench().runs(limit), json)
@@ -268,7 +294,7 @@ def show(
     grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Search all that the attempts printed.")] = None,
     json: Json = False,
 ) -> None:
-    """Show a stored run."""
+    """Show the stored run ID."""
     from codefix import api
     from codefix.cli.progress import Progress
 
@@ -287,7 +313,7 @@ def show(
 
 @app.command()
 def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
-    """Go on with a run that was killed, stopped or ended by an error."""
+    """Go on with run ID after a kill, a stop or an error."""
     from codefix import api
 
     run = api.Workbench().run(run_id)
@@ -303,7 +329,7 @@ def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
 
 @app.command()
 def delete(run_id: RunId) -> None:
-    """Delete a stored run, with all that was kept for it."""
+    """Delete run ID, with all that was stored for it."""
     from codefix import api
 
     api.Workbench().delete(run_id)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 people = typer.Typer(help="Add a team's people, and set their limits.")
 
 _LARGEST = 10**15
-Name = Annotated[str, typer.Argument(metavar="NAME", help="For sign-in through OIDC, their email address.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", hidden=True)]
 MaxQueued = Annotated[int | None, typer.Option(min=0, max=_LARGEST, metavar="N", help="Runs that may wait at once.")]
 DailyTokens = Annotated[int | None, typer.Option(min=0, max=_LARGEST, metavar="N", help="Tokens a day.")]
 
@@ -45,7 +45,10 @@ def worker(
 
 @people.command()
 def add(name: Name, max_queued: MaxQueued = None, daily_tokens: DailyTokens = None) -> None:
-    """Add a person, and print their token."""
+    """Add a person, and print their token.
+
+    For sign-in through OIDC, NAME is their email address.
+    """
     _show_token(_team().people.add(name, max_queued, daily_tokens))
 
 
@@ -71,7 +74,7 @@ def remove(name: Name) -> None:
 
 @people.command("list")
 def list_people(json: Annotated[bool, typer.Option("--json", help="Print one JSON value.")] = False) -> None:
-    """List the people, with their limits and the tokens that they have used today."""
+    """List the people, with their limits and today's tokens."""
     known = _team().people
     found = [known.person(name) for name in known.names()]
     if json:

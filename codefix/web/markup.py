@@ -25,12 +25,15 @@ STATUS_TONES: dict[str, Tone] = {
 }
 _FIELDS = {
     "--attach": "Sample files",
+    "--cases": "Case file",
     "--constraint": "Rules",
     "--language": "Language",
     "--model": "Model",
     "--python": "Python",
     "--test": "Test commands",
 }
+# Only after the words of advice: a message may also quote a command of the user's.
+_ADVISED_FLAG = re.compile(rf"\b(with|out|in|Set|Check|smaller|larger|another) ({'|'.join(_FIELDS)})(?![\w-])")
 
 
 class Html(str):
@@ -54,9 +57,8 @@ def _escape(text: str) -> str:
 
 def in_page_words(message: str) -> str:
     """The core's advice names flags of the command line. Here they are fields."""
-    for flag, field in _FIELDS.items():
-        message = re.sub(rf"with {flag}\b", f'under "{field}"', message).replace(f"out {flag}", f'out "{field}"')
-    return message
+    message = _ADVISED_FLAG.sub(lambda m: f'{"under" if m[1] == "with" else m[1]} "{_FIELDS[m[2]]}"', message)
+    return message.replace("`codefix runs` lists the ids.", "History lists the runs.")
 
 
 def note(text: str, tone: Tone = "info") -> Html:

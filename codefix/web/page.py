@@ -12,7 +12,7 @@ from codefix.errors import CodeFixError, InputError
 from codefix.web import build_form, build_view, choices, fix_form, panels, repair_form, repair_view, sign_in, task_form
 from codefix.web.actions import open_run_id
 from codefix.web.history import show_history
-from codefix.web.markup import Html, hint, note, tag
+from codefix.web.markup import Html, hint, in_page_words, note, tag
 from codefix.web.run_view import show_run
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def _show(bench: api.Workbench) -> None:
     if run:
         show_run(bench, run)
     elif problem:
-        st.html(note(problem, "bad"))
+        st.html(note(in_page_words(problem), "bad"))
     else:
         st.html(tag("div.cf-welcome", view.diagram, hint(view.story)))
 

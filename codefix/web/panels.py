@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from codefix import events, jobs
 from codefix.results import Outcome, TestResult
-from codefix.web.markup import Html, Tone, bar, chip, heading, note, numbered_line, output, tag
+from codefix.web.markup import Html, Tone, bar, chip, heading, in_page_words, note, numbered_line, output, tag
 from codefix.web.view import Attempt, RunView, case_of
 
 #: Each step's title, and a few words under it.
@@ -73,7 +73,7 @@ def setup_chips(view: RunView, requested_model: str) -> list[Html]:
 
 
 def notices(view: RunView) -> list[Html]:
-    notes = [note(notice.text, "warn" if notice.warning else "info") for notice in view.notices]
+    notes = [note(in_page_words(notice.text), "warn" if notice.warning else "info") for notice in view.notices]
     if view.model and view.model.small:
         notes.append(note("This small model is for trying things out. For real work, set GROQ_API_KEY or use Ollama."))
     if view.sandbox and view.sandbox.isolation != "confined":

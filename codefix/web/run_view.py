@@ -11,7 +11,7 @@ from codefix.web import panels
 from codefix.web.actions import close_run, guarded, is_signed_out, open_run_id, show_refusal
 from codefix.web.attempts import show_attempt, show_test_files
 from codefix.web.build_view import show_build
-from codefix.web.markup import STATUS_TONES, chip, heading, hint, note, tag
+from codefix.web.markup import STATUS_TONES, chip, heading, hint, in_page_words, note, tag
 from codefix.web.repair_form import require_offered
 from codefix.web.repair_view import show_repair
 from codefix.web.result_view import show_result
@@ -50,7 +50,7 @@ def _refresh(bench: api.Workbench, run_id: str, known_state: jobs.RunState) -> N
         if run.state == "running" and is_loading and time.time() - run.created > _SLOW_START_SECONDS:
             time.sleep(1)  # the first run is importing its libraries, and on a busy machine polling would starve it
     except CodeFixError as error:
-        st.html(note(str(error), "bad"))
+        st.html(note(in_page_words(str(error)), "bad"))
 
 
 def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -187,6 +188,31 @@ def test_the_reference_names_every_command_flag_and_export():
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     commands = typer.main.get_command(app).commands
     flags = {flag for command in commands.values() for p in command.params for flag in p.opts if flag.startswith("--")}
-    assert set(re.findall(r"--[a-z][a-z-]+", reference)) - {"--help"} == flags
+    assert set(re.findall(r"--[a-z][a-z-]+", reference)) - {"--help", "--version"} == flags
     assert all(f"codefix {name}" in reference for name in commands)
     assert all(f"codefix.{name}" in reference for name in codefix.__all__)
+
+
+def _commands(group, path=()):
+    yield path
+    for name, command in getattr(group, "commands", {}).items():
+        yield from _commands(command, (*path, name))
+
+
+@pytest.mark.parametrize("path", list(_commands(typer.main.get_command(app))), ids=" ".join)
+def test_help_shows_no_python_type_and_cuts_no_sentence(path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    assert run([*path, "--help"]) == 0
+    shown = capsys.readouterr().out
+    assert "--help" in shown and not re.search(r"<[a-z ]+>|[a-z]\.\.\.$", shown, re.MULTILINE)
+
+
+def test_the_version_is_the_packages(capsys):
+    assert run(["--version"]) == 0
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert capsys.readouterr().out == f"codefix {project['version']}\n"
+
+
+def test_a_folder_given_to_fix_is_sent_to_repair(as_json, tmp_path):
+    code, result = as_json("fix", tmp_path)
+    assert code == 2 and "codefix repair" in result["reason"]
