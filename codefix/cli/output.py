@@ -59,7 +59,8 @@ def fail(error: CodeFixError, as_json: bool, job: Job | None = None) -> int:
     say(str(error) if stopped else f"Error: {error}", "yellow" if stopped else "red")
     result: Result = error.result or Result(id="", status="cancelled" if stopped else "error", reason=str(error))
     if result.model and result.id not in str(error):
-        say(f"The run is kept. Go on with: codefix resume {result.id}")
+        how = "Go on with" if stopped else "To go on with the same input and flags"
+        say(f"The run is kept. {how}: codefix resume {result.id}")
     _print_product(result, as_json, job)
     return error.exit_code
 

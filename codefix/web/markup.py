@@ -58,6 +58,7 @@ def _escape(text: str) -> str:
 def in_page_words(message: str) -> str:
     """The core's advice names flags of the command line. Here they are fields."""
     message = _ADVISED_FLAG.sub(lambda m: f'{"under" if m[1] == "with" else m[1]} "{_FIELDS[m[2]]}"', message)
+    message = re.sub(r"(try|run) `codefix resume \w+`", "press Resume", message)
     return message.replace("`codefix runs` lists the ids.", "History lists the runs.")
 
 

@@ -154,6 +154,11 @@ def test_no_advice_of_the_core_names_a_flag_that_is_a_field_on_the_page():
     assert [text for text in advice if flag.search(in_page_words(text)) and not text.startswith(unreachable)] == []
 
 
+def test_advice_names_the_pages_button_and_list_and_not_a_command():
+    assert in_page_words("The run is kept: try `codefix resume 9e77`.") == "The run is kept: press Resume."
+    assert in_page_words("No such run. `codefix runs` lists the ids.") == "No such run. History lists the runs."
+
+
 def test_a_users_own_flags_are_left_as_they_are():
     message = "`train --model big` fails with --test-size."
     assert in_page_words(message) == message
