@@ -44,6 +44,7 @@ _AFTER_VERB = re.compile(rf"\b(?i:(?P<kind>write|implement|define)) `?(?P<name>{
 _ASKS = re.compile(rf"\b(?:{_VERB}|functions?|class|def|called|named|signature|inverse)(?: an?| the)?[:,]?$", re.I)
 _ASKS_FUNCTION = re.compile(r"\bfunctions?(?: called| named)?:?$", re.I)
 _OPENS_SENTENCE = re.compile(r"(?:^|\n|[.!?])[ \t]*(?:[-•]|\d+[.)])?$")
+_DESCRIBES = re.compile(r"`? (?:returns|takes|should|must)\b")
 _JOINS = re.compile(r"(?:,|\band|\bplus|\balso)$")
 _ONLY_MENTIONS = re.compile(
     r"\b(?:without|no|not|never|don't|avoid|use|uses|using|call|calls|calling|like|via|than|built-?in|existing|given"
@@ -194,7 +195,9 @@ def _bracketed(prose: str, known: list[Signature]) -> list[tuple[int, Signature]
         signature = _signature(_definitions(header)[0]) if header else Signature(name)
         if before.endswith("class") or (name[0].isupper() and len(name) > 1 and not as_function):
             signature = Signature(name, is_class=True)
-        opens = bool(_OPENS_SENTENCE.search(before))
+        # A label, as in "cart.py: total(items)", does not hide the sentence's start.
+        is_labelled = before.endswith(".py:") or (before.endswith(":") and _DESCRIBES.match(prose, match.end()))
+        opens = bool(_OPENS_SENTENCE.search(before) or is_labelled)
         if name in accepted:
             if header and not accepted[name].is_class:
                 found.append((match.start(), signature))

@@ -24,6 +24,11 @@ def distance(a, b):
     ("task", "names"),
     [
         ("Write is_palindrome(s), true when s reads the same both ways.", ["is_palindrome"]),
+        (
+            "Two parts.\n\nmarks.py: mean(values). grade(mark) is a letter.\n\nCards: card(pupils) returns a dict.",
+            ["mean", "grade", "card"],
+        ),
+        ("Write walk(tree). One limit: depth(tree) stays below 9.", ["walk"]),
         ("Write reverse(s) for the word(s) given.", ["reverse"]),
         ("`slug(title: str, sep='-') -> str` makes a slug", ["slug"]),
         ("I need a function called tally that counts votes in O(n).", ["tally"]),
