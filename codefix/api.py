@@ -1,6 +1,7 @@
 """The jobs, as programs and front ends call them."""
 
 import os
+import threading
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import closing
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 from codefix import intake
 from codefix.agents.checker import check_code
 from codefix.build_intake import PlanSource, build_job
-from codefix.errors import Cancelled, InputError, SetupError
+from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
 from codefix.fix_intake import Source, case_rows, fix_job, table_rows, uploaded_rows
 from codefix.intake import PathLike, read_attachments, take_python
 from codefix.jobs import (
@@ -26,7 +27,7 @@ from codefix.jobs import (
 )
 from codefix.languages import choose
 from codefix.repair_intake import repair_job
-from codefix.results import Result
+from codefix.results import Isolation, Result
 from codefix.runs.store import open_database
 from codefix.settings import load_settings
 from codefix.text import plain, read_text
@@ -55,6 +56,7 @@ __all__ = [
     "table_rows",
     "take_python",
     "task_from",
+    "try_out",
     "uploaded_rows",
     "write",
 ]
@@ -233,6 +235,16 @@ def open_team(model: str | None = None) -> "Team | None":
     from codefix.team.deployment import Team
 
     return Team(database, settings, model)
+
+
+def try_out(model: str | None, python: PathLike | None) -> Isolation:
+    """Tries the flags and the sandbox, and loads what a job needs. Code that needs no fix asks no model."""
+    trial = fix_job(Source("ready = True\n"), model=model, python=python, quick=True)
+    try:
+        return fix_unstored(trial, threading.Event()).isolation
+    except CodeFixError as error:
+        error.result = None  # or the command would print the trial, and offer to resume it
+        raise
 
 
 def _result_of(workbench: Workbench, run_id: str) -> Result:

@@ -293,12 +293,12 @@ class Workbench:
     def _start(self, run_id: str, job: Job, settings: Settings) -> str:
         if not isinstance(job, RepairJob):
             open_sandbox(settings, job, {}, threading.Event()).warm()  # also refuses an interpreter that is not there
-        if settings.retention_days:
-            self._store.expire(settings.retention_days)
         if self._store.exists(run_id) or (claim := self._store.claim(run_id, wait=0)) is None:
             return run_id
         try:
             self._store.create(run_id, job)
+            if settings.retention_days:  # only now, or an attachment that it shares with an old run would go too
+                self._store.expire(settings.retention_days)
         except BaseException:
             claim.release()
             raise

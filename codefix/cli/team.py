@@ -1,7 +1,6 @@
 """The commands of a team's operator."""
 
 import asyncio
-import threading
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,12 +34,10 @@ def worker(
     from codefix.team.logs import log_as_json
     from codefix.team.worker import Options, Worker
 
-    # Code that needs no fix asks no model. It is refused where it cannot be confined.
-    trial = api.fix_job(api.Source("ready = True\n"), python=python, quick=True)
-    api.fix_unstored(trial, threading.Event())
+    api.try_out(None, python)  # it is refused where code cannot be confined
     team.load_model_library()
     log_as_json()
-    asyncio.run(Worker(team, Options(concurrency, drain, dead_after, trial.python)).run())
+    asyncio.run(Worker(team, Options(concurrency, drain, dead_after, api.take_python(python))).run())
 
 
 @people.command()

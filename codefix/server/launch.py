@@ -6,13 +6,12 @@ import logging
 import os
 import signal
 import socket
-import threading
 from contextlib import suppress
 
 import uvicorn
 
 from codefix import api
-from codefix.errors import CodeFixError, InputError, SetupError
+from codefix.errors import InputError, SetupError
 from codefix.server.app import create_app
 from codefix.server.guard import Access, is_loopback
 from codefix.server.line import Line
@@ -78,14 +77,7 @@ def prepare(host: str, model: str | None, python: str | None) -> Access:
         os.environ["CODEFIX_REQUIRE_CONFINEMENT"] = "1"  # for every later run too, in any language
     if token and len(token) < SHORTEST_SECRET:
         log.warning("CODEFIX_TOKEN has under %d characters, so it is easy to guess.", SHORTEST_SECRET)
-    # Code that needs no fix asks no model. It tries the flags and the sandbox, and loads what a request needs.
-    trial = api.fix_job(api.Source("ready = True\n"), model=model, python=python, quick=True)
-    try:
-        isolation = api.fix_unstored(trial, threading.Event()).isolation
-    except CodeFixError as error:
-        error.result = None  # or the command would print the trial, and offer to resume it
-        raise
-    if isolation != "confined":
+    if api.try_out(model, python) != "confined":
         log.warning("Code runs unconfined, as a plain process. `codefix doctor` says why.")
     return Access(token, any_host=exposed or team is not None, team=team)
 

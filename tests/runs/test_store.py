@@ -209,6 +209,16 @@ def test_old_runs_expire_when_one_starts_unless_they_are_going(store, serve, mon
     assert {run.id for run in store.runs(10)} == {"going", "young", result.id} and "old" not in threads(store)
 
 
+def test_a_new_run_keeps_the_attachment_of_one_that_expires(store, serve, monkeypatch, tmp_path):
+    serve([TESTS], [RIGHT])
+    (sample := tmp_path / "a.csv").write_text("1")
+    codefix.write(TASK, quick=True, attach=sample)
+    store.database.write(lambda transaction: transaction.change("UPDATE runs SET created = 0"))
+    monkeypatch.setenv("CODEFIX_RETENTION_DAYS", "30")
+    result = codefix.write(TASK, quick=True, attach=sample)
+    assert result.status == "passed" and [run.id for run in store.runs(10)] == [result.id]
+
+
 def test_the_command_deletes_a_run(store):
     fill(store, "one")
     assert [cli("delete", "one").returncode for _ in range(2)] == [0, 2] and api.Workbench().runs() == []

@@ -266,7 +266,8 @@ def test_a_worker_without_its_key_takes_no_run(team, monkeypatch):
     assert team.workbench("ada").run(run_id).state == "queued"
 
 
-def test_a_server_that_cannot_run_code_offers_no_run_to_resume(team, capsys):
-    assert command(["serve", "--port", "0", "--python", "no-such-python"]) == 2
+@pytest.mark.parametrize("process", ["serve --port 0", "worker"])
+def test_a_process_that_cannot_run_code_offers_no_run_to_resume(team, capsys, process):
+    assert command([*process.split(), "--python", "no-such-python"]) == 2
     said = capsys.readouterr()
     assert "no Python" in said.err and "resume" not in said.err and not said.out
