@@ -62,8 +62,13 @@ def in_page_words(message: str) -> str:
     return message.replace("`codefix runs` lists the ids.", "History lists the runs.")
 
 
+def code_spans(text: str) -> list[str]:
+    """The core's sentences set a command or a name in backticks."""
+    return [tag("code", piece) if at % 2 else piece for at, piece in enumerate(re.split(r"`([^`]+)`", text))]
+
+
 def note(text: str, tone: Tone = "info") -> Html:
-    return tag(f"div.cf-note.{tone}", text, role="alert" if tone == "bad" else "status")
+    return tag(f"div.cf-note.{tone}", *code_spans(text), role="alert" if tone == "bad" else "status")
 
 
 def chip(text: str, tone: Tone = "quiet") -> Html:

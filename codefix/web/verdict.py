@@ -1,10 +1,8 @@
 """A result as HTML: the verdict, what it cost, and the evidence behind it."""
 
-import re
-
 from codefix.results import Disagreement, Evidence, Result, Survivor, TestResult
 from codefix.text import counted
-from codefix.web.markup import STATUS_TONES, Html, bar, chip, heading, hint, in_page_words, tag
+from codefix.web.markup import STATUS_TONES, Html, bar, chip, code_spans, heading, hint, in_page_words, tag
 from codefix.web.view import tally
 
 _TITLES = {"passed": "Passed", "partial": "Partly passed", "failed": "Failed", "cancelled": "Stopped", "error": "Error"}
@@ -22,9 +20,10 @@ def banner(result: Result) -> Html:
         "Tokens": f"{result.usage.tokens:,}",
         "Cost": cost(result.usage.cost_usd),
     }
+    reason = tag("p", *code_spans(in_page_words(result.reason)))
     return tag(
         f"section.cf-verdict.{STATUS_TONES[result.status]}",
-        tag("div", tag("header", tag("h2", _TITLES[result.status]), strength), tag("p", in_page_words(result.reason))),
+        tag("div", tag("header", tag("h2", _TITLES[result.status]), strength), reason),
         tag("dl", *(tag("div", tag("dt", name), tag("dd", value)) for name, value in figures.items())),
     )
 
@@ -43,8 +42,7 @@ def cost(usd: float | None) -> str:
 
 
 def explanation(result: Result) -> Html:
-    pieces = re.split(r"`([^`]+)`", result.explanation)
-    return tag("p.cf-explanation", *(tag("code", piece) if at % 2 else piece for at, piece in enumerate(pieces)))
+    return tag("p.cf-explanation", *code_spans(result.explanation))
 
 
 def evidence(result: Result, before: list[TestResult] | None = None) -> Html:

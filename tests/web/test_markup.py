@@ -12,7 +12,7 @@ from codefix import events
 from codefix.results import Disagreement, Evidence, Result, Survivor, TestResult
 from codefix.text import printable
 from codefix.web import panels, verdict
-from codefix.web.markup import in_page_words, tag
+from codefix.web.markup import in_page_words, note, tag
 from codefix.web.view import Attempt, RunView
 from tests.scripts import ROOT
 
@@ -157,6 +157,14 @@ def test_no_advice_of_the_core_names_a_flag_that_is_a_field_on_the_page():
 def test_advice_names_the_pages_button_and_list_and_not_a_command():
     assert in_page_words("The run is kept: try `codefix resume 9e77`.") == "The run is kept: press Resume."
     assert in_page_words("No such run. `codefix runs` lists the ids.") == "No such run. History lists the runs."
+
+
+def test_a_command_in_a_message_is_set_as_code_and_stays_text():
+    message = f"`{MARKUP}` finds no tests."
+    for shown in (note(message), verdict.banner(Result(id="a", status="error", reason=message))):
+        parsed = Parsed(shown)
+        names = [name for name, _ in parsed.elements]
+        assert f"{MARKUP} finds no tests." in parsed.text and "code" in names and "img" not in names
 
 
 def test_a_users_own_flags_are_left_as_they_are():
