@@ -75,7 +75,7 @@ def measure(
     if quick:
         weak.append("This was a quick run, so the tests were not tried against broken copies of the code.")
     elif mutants and len(verdicts) < min(3, len(mutants)):
-        weak.append("The tests are too slow to be tried against broken copies of the code.")
+        weak.append("The tests are too slow, or the machine too busy, to try broken copies of the code.")
     elif len(survivors) > (1 - STRONG_KILL_RATE) * len(verdicts) + 1e-9:
         weak.append(f"The tests miss {len(survivors)} of {counted(len(verdicts), 'deliberate break')} of the code.")
     return Evidence(

@@ -39,6 +39,12 @@ def checked(options: RepairOptions) -> RepairOptions:
     commands = [command.strip() for command in options.test_commands]
     if not all(commands) or any("\0" in command or storable(command) != command for command in commands):
         raise InputError('A test command is empty, or is not text. Give one such as --test "npm test".')
+    for command in commands:
+        path = os.path.join(project, command.partition("::")[0])
+        if path.endswith(".py") and os.path.isfile(path) and not os.access(path, os.X_OK):
+            raise InputError(
+                f'A test command is run by a shell, and {command} is only a path. Try "python -m pytest {command}".'
+            )
     python = options.python and locate(options.python)
     return options.model_copy(
         update={"project": str(project), "test_commands": list(dict.fromkeys(commands)), "python": python or None}

@@ -115,3 +115,10 @@ def test_bad_input_is_refused_before_a_run_begins(serve, tmp_path, arguments, na
     with pytest.raises(codefix.InputError, match=named) as caught:
         codefix.repair(**{"path": tmp_path} | arguments)
     assert "secret" not in str(caught.value) and api.Workbench().runs() == []
+
+
+@pytest.mark.parametrize("command", ["checks.py", "checks.py::test_a"])
+def test_a_path_in_place_of_a_command_is_answered_with_the_command(tmp_path, command):
+    (tmp_path / "checks.py").write_text("def test_a():\n    assert False\n")
+    with pytest.raises(codefix.InputError, match=f"python -m pytest {command}"):
+        codefix.repair(tmp_path, test=command)
