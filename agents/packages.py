@@ -29,7 +29,7 @@ def _asks_for(package: str, task: str) -> bool:
     """A word of the task can be a package's name by chance, as with `roman` in "Roman numerals"."""
     name = re.escape(package)
     plainly = rf"\b(?:use|using|import|from|needs?) `?{name}`?(?:[.,;]|$| (?:to|and|for|import)\b)"
-    as_package = rf"\b{name}(?:`? (?:library|package|module)\b|\.\w+)"
+    as_package = rf"\b{name}(?:`? (?:library|package|module)\b|\.(?!py\b)\w+)"
     pattern = rf"\b{name}\b" if package in WELL_KNOWN or "_" in package else f"{plainly}|{as_package}"
     return bool(re.search(pattern, task, re.IGNORECASE | re.MULTILINE))
 

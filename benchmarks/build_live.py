@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.build_tasks import TASKS, Task
 from codefix import api
-from codefix.errors import Cancelled, CodeFixError
+from codefix.errors import Cancelled, CodeFixError, MissingPackage
 from codefix.jobs import DEFAULT_ATTEMPTS
 from codefix.models import Model, open_model
 from codefix.planning.demands import files_named
@@ -48,7 +48,7 @@ def attempt(policy: str, task: Task, model: Model, seconds: float) -> Result:
         timer.start()
         try:
             return workbench.wait(run_id)
-        except Cancelled as stop:
+        except (Cancelled, MissingPackage) as stop:  # the model may insist on importing a file that the task names
             if isinstance(stop.__context__, KeyboardInterrupt):
                 raise
             return stop.result

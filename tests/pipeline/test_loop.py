@@ -229,3 +229,8 @@ def test_a_mistyped_name_is_mended_in_tests_and_in_code(serve):
     serve([block(tests)], [block("def count_letter(text):\n    return len(text)")])
     result = codefix.write("Write count_letters(text).", max_attempts=1)
     assert result.status == "passed" and result.code.startswith("def count_letters(")
+
+
+def test_a_file_that_the_task_names_is_no_missing_package(serve):
+    serve([TESTS.replace("from solution", "from sums")], [RIGHT])
+    assert codefix.write("One module.\n\nsums.py: add(a, b) returns their sum.", quick=True).status == "passed"
