@@ -93,7 +93,9 @@ def judge_folder(files: Mapping[str, str], build: Build, services: BuildServices
 
 def _failures(run: SuiteRun) -> list[TestReport]:
     broken = [TestReport(file, file, "failed", why) for file, why in run.broken_files.items()]
-    return [*broken, *(test for test in run.tests if test.outcome != "passed" and not reason_set_aside(test))]
+    others = [test for test in run.tests if test.outcome != "passed"]
+    # The user's file may carry the marks of an earlier run, but a given test is never set aside.
+    return [*broken, *(test for test in others if test.file == GIVEN_FILE or not reason_set_aside(test))]
 
 
 def _result(report: TestReport, is_given: bool, services: BuildServices) -> TestResult:

@@ -10,6 +10,7 @@ import pytest
 
 import codefix
 from codefix import api, events
+from codefix.evidence.set_aside import with_skips
 from tests.builds import tracker
 from tests.builds.support import (
     CASE_MATTERS,
@@ -351,6 +352,12 @@ def test_a_wrong_acceptance_test_is_set_aside_only_by_a_second_program(serve):
     result = build()
     assert (result.status, outcomes(result)["test_acceptance.py::test_2"]) == ("partial", "failed")
     assert "may themselves be wrong" in result.reason
+
+
+def test_a_given_test_that_an_earlier_run_set_aside_must_still_run(serve):
+    builder(serve)
+    result = build(tests=with_skips(MIXED_CASE, {"test_case": "Held to be wrong."}), quick=True)
+    assert (result.status, outcomes(result)["test_given.py::test_case"]) == ("partial", "skipped")
 
 
 def test_without_a_test_of_the_whole_nothing_is_called_passed(serve):
