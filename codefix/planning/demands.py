@@ -28,7 +28,8 @@ def files_named(task: str) -> list[str]:
 
 def signatures_stated(task: str) -> dict[str, list[str]]:
     """The functions that the task introduces, as in "total(items) returns", under the file named last before each."""
-    files = [match for match in _FILE.finditer(task) if match[0] in files_named(task)]
+    modules = files_named(task)
+    files = [match for match in _FILE.finditer(task) if match[0] in modules]
     stated: dict[str, tuple[str, str]] = {}
     for call in _CALL.finditer(task):
         is_plural = call[2] in ("s", "es") and "_" not in call[1]
