@@ -97,6 +97,37 @@ describe('hook', () => { before(() => assert.equal(1, 2)); it('a', () => {}); it
     assert list(outcomes(suite).values()) == ["skipped"] * 7 + ["failed"] * 12, outcomes(suite)
 
 
+def asserts_late(name, milliseconds):
+    return f"test('{name}', () => {{ setTimeout(() => assert.equal(1, 2), {milliseconds}); }});\n"
+
+
+def test_other_work_that_ends_hides_no_late_assertion():
+    opened = "const open = setInterval(() => {}, 1000); beforeEach(() => clearInterval(open));\n"
+    assert outcomes(run(opened + asserts_late("late", 100) + ADDS)) == {"late": "failed", "adds": "passed"}
+
+
+def test_late_assertions_of_a_failed_test_fail_no_other():
+    suite = run("test('twice', () => { setTimeout(() => assert.fail(), 150); assert.fail(); });\n" + ADDS)
+    assert outcomes(suite) == {"twice": "failed", "adds": "passed"}
+
+
+def test_a_stall_hides_no_late_assertion():
+    stall = "setImmediate(() => setImmediate(() => { for (const end = Date.now() + 400; Date.now() < end; ); }));"
+    suite = run(f"test('late', () => {{ setTimeout(() => assert.fail(), 100); {stall} }});\n" + ADDS)
+    assert outcomes(suite) == {"late": "failed", "adds": "passed"}
+
+
+def test_a_skipped_last_test_hides_no_late_assertion():
+    assert "failed" in outcomes(run(asserts_late("late", 900) + "test.skip('last', () => {});")).values()
+
+
+@pytest.mark.parametrize("own", ["", "assert.equal(3, 4);"], ids=["passes", "fails too"])
+def test_no_test_can_be_set_aside_for_the_late_assertion_of_another(own):
+    opened = "let release; test('late', () => { const open = setInterval(() => {}, 1000); new Promise((r) => (release = r)).then(() => { clearInterval(open); assert.equal(1, 2); }); });\n"
+    suite = run(opened + f"test('next', () => {{ setTimeout(release, 5); {own} }});")
+    assert problems(suite)["next"].fingerprint == ""
+
+
 def test_only_hides_no_other_test():
     assert outcomes(run("test.only('a', () => {}); test('b', () => assert.fail());"))["b"] == "failed"
 

@@ -21,6 +21,7 @@ class Step {
   constructor(key, seconds) {
     send("begin", { key, seconds });
     current = this;
+    this.inheritsWork = isBusy();
     this.seconds = seconds;
     this.deadline = now() + seconds * 1000;
     this.timer = setTimeout(() => this.timeOut(), seconds * 1000).unref();
@@ -56,14 +57,23 @@ class Step {
     leave(1);
   }
 
-  /** Lets work that nobody awaits come to its end, and so show its errors: until `busy` is down to `downTo`. */
-  async settle(downTo, milliseconds) {
+  /**
+   * Lets work that nobody awaits come to its end, and so show its errors. It waits for all work, also that of earlier
+   * steps: Node only counts what is open, and in a count one thing that ends hides another that begins.
+   */
+  async settle(milliseconds) {
     const end = now() + milliseconds;
     await turn();
-    while (busy() > downTo && now() < end && this.outcome === "passed") {
-      await new Promise((resolve) => setTimeout(resolve, 2));
-      await turn();
+    // The clock is read before the pause, so that timers which came due during a stall still run.
+    for (let isOver = false; isBusy() && !isOver; await turn()) {
+      isOver = now() >= end;
+      await pause();
     }
+  }
+
+  /** Waits for as long as plain Node would stay alive, unless the step has failed. */
+  async drain() {
+    for (await turn(); isBusy() && this.outcome !== "failed"; await turn()) await pause();
   }
 
   finish(fields) {
@@ -76,10 +86,11 @@ class Step {
 }
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));
+const pause = () => new Promise((resolve) => setTimeout(resolve, 2));
 const named = (name, message) => Object.assign(new Error(message), { name });
 const activeResources = process.getActiveResourcesInfo.bind(process);
-/** How many timers, requests and handles keep the process alive. Standard streams are pipes, and do not. */
-const busy = () => activeResources().filter((kind) => kind !== "PipeWrap" && kind !== "Immediate").length;
+/** Whether a timer, request or handle keeps the process alive. Standard streams are pipes, and do not. */
+const isBusy = () => activeResources().some((kind) => kind !== "PipeWrap" && kind !== "Immediate");
 
 /** Fails the step that is running, even if the code catches the error. */
 function abort(error) {
@@ -88,9 +99,15 @@ function abort(error) {
   return error;
 }
 
+/** An error that may be an earlier test's takes the fingerprint away, so this test cannot be set aside for it. */
+function onStrayError(error) {
+  abort(error);
+  if (current.inheritsWork) current.failure = { ...current.failure, fingerprint: "" };
+}
+
 const LISTENERS = {
-  uncaughtException: abort,
-  unhandledRejection: abort,
+  uncaughtException: onStrayError,
+  unhandledRejection: onStrayError,
   beforeExit() {
     abort(new Error("A promise or callback was never settled, and nothing is left that could settle it."));
     setImmediate(() => {});
@@ -106,4 +123,4 @@ process.exit = (status) => {
   throw abort(named("SystemExit", `The code called process.exit(${status ?? ""}).`));
 };
 
-module.exports = { Step, abort, busy, leave, listen, named, turn };
+module.exports = { Step, abort, leave, listen, named, turn };

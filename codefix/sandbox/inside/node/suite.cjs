@@ -3,7 +3,7 @@
 const { collection, install, parts, real } = require("./collect.cjs");
 const { checkBuiltIns } = require("./guards.cjs");
 const { plan, urlOf } = require("./plan.cjs");
-const { Step, busy, listen, turn } = require("./steps.cjs");
+const { Step, listen, turn } = require("./steps.cjs");
 
 // A later test may be the one that closes what this one opened.
 const PATIENCE_BETWEEN_TESTS = 250;
@@ -19,7 +19,7 @@ async function runFile(file) {
     await import(urlOf(file));
     while (collection.pending.length) await collection.pending.shift();
   });
-  await listing.settle(0, PATIENCE_BETWEEN_TESTS);
+  await listing.settle(PATIENCE_BETWEEN_TESTS);
   checkBuiltIns(listing, testsMock);
   const wanted = plan.only && new Set(plan.only.filter((pair) => pair[0] === file).map((pair) => pair[1]));
   const tests = withFullNames(collection.tests).filter((test) => !wanted || wanted.has(test.fullName));
@@ -32,13 +32,12 @@ async function runFile(file) {
     const leaving = test.groups.filter((group) => !later?.groups.includes(group)).reverse();
     await runHooks(step, entering, "before");
     if (step.failure) for (const group of entering) group.failure = step.failure;
-    const busyBefore = busy();
     await runTest(step, test);
-    await step.settle(busyBefore, Math.min(PATIENCE_BETWEEN_TESTS, plan.timeout * 250));
+    await step.settle(Math.min(PATIENCE_BETWEEN_TESTS, plan.timeout * 250));
     await runHooks(step, leaving, "after");
     if (!later) {
       step.lateness = " A timer or connection is still open after the last test, so Node would not exit.";
-      await step.settle(0, Infinity);
+      await step.drain();
       // Plain Node would run these as it ends, and some tests assert there.
       for (const listener of process.listeners("exit")) {
         if (!ownExitListeners.includes(listener)) await step.attempt(() => listener.call(process, 0));
