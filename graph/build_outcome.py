@@ -4,8 +4,10 @@ from codefix.agents.acceptance_writer import whole_tests
 from codefix.agents.build_state import Build, Work, plan_of, step_results
 from codefix.agents.integrator import folder_of
 from codefix.evidence.mutants import executable_lines
+from codefix.evidence.side_examples import as_weakness
 from codefix.jobs import BuildJob
 from codefix.languages import language_of
+from codefix.planning.demands import examples_left_out
 from codefix.planning.layout import GIVEN_FILE, examples_of, is_test_file, tests_of
 from codefix.results import Backtrack, Evidence, Result, Status, Step, StepResult, TestResult
 from codefix.text import counted
@@ -24,7 +26,7 @@ def outcome(run_id: str, build: Build, job: BuildJob, *, is_over: bool) -> Resul
         tests = list({test.name: test for test in [*tests, *own]}.values())
     else:
         tests += _not_run(build, job)
-    evidence = _evidence(build) if is_over and whole and not whole["objection"] else None
+    evidence = _evidence(build, job) if is_over and whole and not whole["objection"] else None
     status, reason = _verdict(steps, tests, build, evidence)
     modules = {path: code for path, code in files.items() if code and not is_test_file(path)}
     return Result(
@@ -85,7 +87,7 @@ def _not_run(build: Build, job: BuildJob) -> list[TestResult]:
     ]
 
 
-def _evidence(build: Build) -> Evidence:
+def _evidence(build: Build, job: BuildJob) -> Evidence:
     """That of all the modules together. A weakness of any one is a weakness of the whole."""
     parts: list[tuple[Step, Work, Evidence]] = [
         (step, work, Evidence.model_validate(work["evidence"]))
@@ -98,6 +100,7 @@ def _evidence(build: Build) -> Evidence:
             by_weakness.setdefault(weakness, []).append(step.file)
     weaknesses = [f"{', '.join(files)}: {weakness}" for weakness, files in by_weakness.items()]
     weaknesses += dict.fromkeys([*build["weaknesses"], *build["whole"]["weaknesses"]])
+    weaknesses += as_weakness(examples_left_out(list(plan_of(build)), job.task))
     sizes = [len(executable_lines(work["files"][step.file])) for step, work, _ in parts]
     shares = [evidence.coverage for _, _, evidence in parts]
     covered = sum(size * (share or 0) for size, share in zip(sizes, shares, strict=True))

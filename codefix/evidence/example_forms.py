@@ -55,7 +55,7 @@ _COMPLAINS = re.compile(
 )
 _WANTS_OTHER = re.compile(r"\b(?:(?:it|that|this|but) (?:should|must)|expected|why)\b", re.I)
 _QUOTED = re.compile(r"\"[^\"\n]*\"|(?<!\w)'[^'\n]*'")
-_IN_EXPRESSION = re.compile(r"(?:[\w)\]][ \t]*(?:[+*/%^<>=&]|\bin)|[\d)\]][ \t]*-)[ \t]*$|-$")
+_IN_EXPRESSION = re.compile(r"(?:[\w)\]][ \t]*(?:[+*/%^<>=&]|(?<!\b[Aa]s )\bin)|[\d)\]][ \t]*-)[ \t]*$|-$")
 
 _INPUT = re.compile(r"\bInput\**[ \t]*:\**\s*`?", re.I)
 _OUTPUT = re.compile(r"[\s`,;*-]{0,80}(?:Expected )?Output\**[ \t]*:\**\s*`?", re.I)

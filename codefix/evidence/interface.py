@@ -51,6 +51,11 @@ _ONLY_MENTIONS = re.compile(
     r"|takes|accepts|receives|provided|python's)\b(?: (?:an?|the|to|use|any|my|helper|function|class|of)\b){0,4}$",
     re.I,
 )
+_EXISTS = re.compile(
+    r"\b(?:unlike|than|built-?in|existing|old|provided|(?!it's|that's|here's|let's|there's)\w+'s)"
+    r"(?: (?:an?|the|my|helper|function)\b){0,3}$",
+    re.I,
+)
 
 
 def requested_names(task: str) -> list[str]:
@@ -69,6 +74,24 @@ def requested_signatures(task: str) -> list[Signature]:
         if signature.name not in merged or merged[signature.name].parameters is None:
             merged[signature.name] = signature
     return list(merged.values())
+
+
+def words_called(task: str) -> set[str]:
+    """What is written like a call of a function, other than a built-in or one of mathematics."""
+    return set(re.findall(r"(?<![\w.])([a-z_]\w{1,80})\(", task)) - _TAKEN - set(keyword.kwlist)
+
+
+def only_mentions(task: str, name: str) -> bool:
+    """Whether the task first speaks of the function as one that exists elsewhere, as in "like numpy's clip(x)"."""
+    first = re.search(rf"(?<![\w.]){re.escape(name)}\(", task)
+    return first is not None and bool(_EXISTS.search(_words_before(task, first.start())))
+
+
+def speaks_of_classes(task: str) -> bool:
+    """The methods of a class are introduced just as functions are."""
+    return bool(re.search(r"(?i)\b(?:class|method)(?:e?s)?\b", task)) or any(
+        signature.is_class for signature in requested_signatures(task)
+    )
 
 
 def supplied_code(task: str) -> str:

@@ -102,7 +102,7 @@ class Language(Mutator, Protocol):
     def examples_as_tests(self, task: str, /) -> str: ...
 
     def unchecked(self, task: str, probes: list[str], /) -> list[str]:
-        """Weaknesses of a pass that come from what cannot be checked in this language."""
+        """Weaknesses of a pass that come from what cannot be checked: in this task, or in this language."""
 
     def extract_code(self, reply: str, names: Collection[str], /) -> str | None: ...
 

@@ -9,6 +9,7 @@ from typing import Any
 from codefix.errors import InputError, SetupError
 from codefix.evidence.constraints import read_constraints
 from codefix.evidence.inputs import vary
+from codefix.evidence.side_examples import as_weakness
 from codefix.evidence.suite import Suite
 from codefix.jobs import Job, WriteJob
 from codefix.languages.base import Files
@@ -91,6 +92,7 @@ class JavaScript:
 
     def unchecked(self, task: str, probes: list[str]) -> list[str]:
         found = [f'The task\'s rule "{rule}" is not checked in {self.title}.' for rule in read_constraints(task)]
+        found += as_weakness(examples.left_out(task))
         if not probes:
             found.append("Solutions were not compared on new inputs, since the tests call no function on plain values.")
         return found

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from codefix.errors import InputError
-from codefix.evidence import inputs, interface, modules, mutants, set_aside, stub, suite
+from codefix.evidence import inputs, interface, modules, mutants, set_aside, side_examples, stub, suite
 from codefix.evidence.completion import completed
-from codefix.evidence.examples import examples_as_tests, read_examples
+from codefix.evidence.examples import examples_as_tests
 from codefix.evidence.names import (
     Definition,
     is_test,
@@ -129,10 +129,10 @@ class Python:
         return interface.requested_names(task)
 
     def examples_as_tests(self, task: str) -> str:
-        return examples_as_tests(read_examples(task))
+        return examples_as_tests(side_examples.examples_to_test(task))
 
     def unchecked(self, task: str, probes: list[str]) -> list[str]:
-        return []
+        return side_examples.as_weakness(side_examples.examples_left_out(task))
 
     def extract_code(self, reply: str, names: Collection[str]) -> str | None:
         return replies.extract_code(_DEMONSTRATION.sub("", reply), names)

@@ -30,6 +30,10 @@ class PythonModule(Python):
         """Only the user's own: a step's task is mostly the planner's words."""
         return imports.from_their_homes(examples_as_tests(self._examples), self._homes)
 
+    def unchecked(self, task: str, probes: list[str]) -> list[str]:
+        """The build answers for the examples, since one of another module may be quoted here."""
+        return []
+
     def missing_packages(self, source: str, sandbox: Sandbox) -> list[str]:
         return [name for name in super().missing_packages(source, sandbox) if name != self.module.partition(".")[0]]
 

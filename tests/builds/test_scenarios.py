@@ -217,6 +217,15 @@ def test_a_plan_that_lacks_a_function_of_the_task_is_sent_back(serve):
     assert outcomes(result)["test_report_examples.py::test_example_1"] == "passed"
 
 
+def test_an_example_of_a_method_is_named_as_untested(serve):
+    tally = "\nclass Tally:\n    def most(self, text):\n        return text"
+    plan = [WORDS, COUNTS, {**REPORT, "interface": REPORT["interface"] + tally}]
+    builder(serve, plans=[plan], code={"report.py": HEADLINE.removesuffix("```") + tally + "\n```"})
+    result = build(f"{TASK} A class Tally has the method most. On a new one, most('x') returns 'x'.", quick=True)
+    assert result.status == "passed"
+    assert "No test was made of the task's example most('x')" in " ".join(result.evidence.weaknesses)
+
+
 def test_an_impossible_task_ends_by_its_limits_and_delivers_what_was_verified(serve):
     plans = [[WORDS, COUNTS, {**REPORT, "task": f"Try number {number}."}] for number in range(9)]
     never = checks("from report import headline", "headline('a') == 'x'", "headline('a') == 'y'")

@@ -2,8 +2,8 @@
 
 import re
 
-from codefix.evidence import interface
-from codefix.evidence.examples import Example, read_examples
+from codefix.evidence import interface, side_examples
+from codefix.evidence.examples import Example
 from codefix.evidence.syntax import literal, parse_expression
 from codefix.languages.js.suite import with_header
 from codefix.languages.js.values import spelled, spelled_call
@@ -14,6 +14,10 @@ _COMMENTED_VALUE = re.compile(
 )
 _OBJECT_PART = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?<=[{,])\s*([A-Za-z_$][\w$]*)(?=\s*:)|[{}]""")
 _ERRORS = ("TypeError", "SyntaxError", "ReferenceError")
+_BUILT_IN = (
+    *("parseInt", "parseFloat", "isNaN", "isFinite", "atob", "btoa", "structuredClone", "require"),
+    *("encodeURI", "encodeURIComponent", "decodeURI", "decodeURIComponent"),
+)
 
 
 def requested_names(task: str) -> list[str]:
@@ -22,10 +26,18 @@ def requested_names(task: str) -> list[str]:
 
 def examples_as_tests(task: str, file: str) -> str:
     """Empty when the task has no example that is certain."""
-    checks = {example.call: check for example in read_examples(_as_for_python(task)) if (check := _check(example))}
+    examples = side_examples.examples_to_test(_as_for_python(task), _BUILT_IN)
+    checks = {example.call: check for example in examples if (check := _check(example))}
     tests = [f'test("example {at}", () => {{\n  {check};\n}});' for at, check in enumerate(checks.values(), 1)]
     names = list(dict.fromkeys(call.removeprefix("list(").partition("(")[0] for call in checks))
     return with_header("\n\n".join(tests), names, file, rounded_from=2) if tests else ""
+
+
+def left_out(task: str) -> list[Example]:
+    """Those that were read, and that `examples_as_tests` makes no test of."""
+    task = _as_for_python(task)
+    unwritable = [example for example in side_examples.examples_to_test(task, _BUILT_IN) if not _check(example)]
+    return [*unwritable, *side_examples.examples_left_out(task, _BUILT_IN)]
 
 
 def _check(example: Example) -> str | None:
