@@ -1,7 +1,5 @@
 """Writes a result where the user asked for it, and never over work of theirs."""
 
-import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -13,6 +11,7 @@ from codefix.languages import language_of
 from codefix.patches import write_atomically
 from codefix.results import Result
 from codefix.runs.build_folder import write_build
+from codefix.runs.folder import checking, delivering, refuse_users_files, write_files
 from codefix.runs.store import Store
 
 
@@ -21,14 +20,10 @@ def check_folder(job: WriteJob, store: Store) -> None:
     if job.out is None:
         return
     folder = Path(job.out)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with checking(folder):
         language_of(job).folder_files(folder)
-        tempfile.TemporaryFile(dir=folder).close()
         known = {language_of(job).files.given: job.tests.encode(), **store.attachments(job)}
-        _refuse_users_files(folder, [*_result_files(job), *job.attachments], known, store)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder with --out.") from error
+        refuse_users_files(folder, [*_result_files(job), *job.attachments], known, store)
 
 
 def deliver(result: Result, job: Job, store: Store) -> str:
@@ -73,34 +68,15 @@ def _write_folder(result: Result, job: WriteJob, store: Store) -> str:
     folder = Path(job.out)
     texts = language_of(job).folder_files(folder) | result.files
     contents = store.attachments(job) | {name: text.encode() for name, text in texts.items()}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        _refuse_users_files(folder, contents, contents, store)
-        for name, content in contents.items():
-            path = folder / name
-            if not path.exists() or path.read_bytes() != content:
-                write_atomically(path, content)
-                store.note_written(path, content)
+    with delivering(folder, result.id):
+        write_files(folder, contents, store)
         for name in set(_result_files(job)) - contents.keys():
             # An earlier run's tests would fail against this solution.
             if (path := folder / name).is_file() and store.wrote(path, path.read_bytes()):
                 path.unlink()
-    except OSError as error:
-        raise SetupError(
-            f"Cannot write to {folder}: {error.strerror}. Mend that, then run `codefix resume {result.id}`."
-        ) from error
     return f"Wrote {', '.join(contents)} to {job.out}."
 
 
 def _result_files(job: WriteJob) -> list[str]:
     files = language_of(job).files
     return [files.solution, files.generated, files.examples, files.given]
-
-
-def _refuse_users_files(folder: Path, names: Iterable[str], wanted: dict[str, bytes], store: Store) -> None:
-    for name in names:
-        path = folder / name
-        if path.exists() and (content := path.read_bytes()) != wanted.get(name) and not store.wrote(path, content):
-            raise InputError(
-                f"{path} is yours, and would be overwritten. Move it, or choose another folder with --out."
-            )
