@@ -10,11 +10,11 @@ from codefix import api, jobs
 from codefix.results import Result
 from codefix.text import counted, printable
 from codefix.web import panels, verdict
-from codefix.web.actions import guarded, show_refusal
 from codefix.web.attempts import show_attempt, show_test_files
 from codefix.web.markup import Html, heading, hint, note, output, tag
 from codefix.web.plan_tree import plan_tree
 from codefix.web.repair_view import trail_of
+from codefix.web.review import show_review
 from codefix.web.view import BuildView, RunView
 
 _STAGES = {
@@ -46,7 +46,8 @@ def show_build(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
             if is_live:
                 st.html(panels.activity(view, title=_STAGES.get(build.stage, ("Getting ready",))[0]))
             elif run.state == "review":
-                _show_review(bench, run.id, view.review)
+                advice = "No step has begun. Change, add or remove steps, then approve the plan."
+                show_review(bench, run.id, view.review, subject="plan", advice=advice)
             elif run.result:
                 _show_folder(bench, run.result)
     with st.container(key="steps", gap="xsmall"):
@@ -57,16 +58,6 @@ def show_build(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
         if any(backtrack.move == "repair" for backtrack in build.backtracks):
             st.html(heading("The repair of the whole"))
             st.html(trail_of(view.trail, is_live))
-
-
-def _show_review(bench: api.Workbench, run_id: str, plan: str) -> None:
-    key = f"reviewed-{run_id}"
-    st.html(note("No step has begun. Change, add or remove steps, then approve the plan."))
-    with st.form(f"review-{run_id}", border=False):
-        st.text_area("Plan to approve", plan, key=key, height=360)
-        approve = guarded("review", lambda: bench.approve(run_id, st.session_state[key]))
-        st.form_submit_button("Approve plan", type="primary", on_click=approve)
-    show_refusal("review")
 
 
 def _show_folder(bench: api.Workbench, result: Result) -> None:

@@ -15,6 +15,7 @@ from codefix.web.markup import STATUS_TONES, chip, heading, hint, in_page_words,
 from codefix.web.repair_form import require_offered
 from codefix.web.repair_view import show_repair
 from codefix.web.result_view import show_result
+from codefix.web.review import show_review
 from codefix.web.view import RunView, title_of
 
 #: A run in review is watched too, because another tab can approve or stop it.
@@ -72,7 +73,8 @@ def _show(bench: api.Workbench, run: jobs.Run, view: RunView) -> None:
             if run.state == "running":
                 st.html(panels.activity(view, nodes))
             elif run.state == "review":
-                _show_review(bench, run.id, view.review)
+                advice = "No code has been written yet. Correct, add or delete tests, then approve them."
+                show_review(bench, run.id, view.review, subject="tests", advice=advice)
             elif run.result:
                 show_result(bench, run, run.result, view)
             else:
@@ -119,16 +121,6 @@ def _resume(bench: api.Workbench, run: jobs.Run) -> None:
     if isinstance(run.job, jobs.RepairJob):
         require_offered()
     bench.resume(run.id)
-
-
-def _show_review(bench: api.Workbench, run_id: str, source: str) -> None:
-    key = f"reviewed-{run_id}"
-    st.html(note("No code has been written yet. Correct, add or delete tests, then approve them."))
-    with st.form(f"review-{run_id}", border=False):
-        st.text_area("Tests to approve", source, key=key, height=320)
-        approve = guarded("review", lambda: bench.approve(run_id, st.session_state[key]))
-        st.form_submit_button("Approve tests", type="primary", on_click=approve)
-    show_refusal("review")
 
 
 def _show_log_search(bench: api.Workbench, run_id: str) -> None:
