@@ -1,13 +1,14 @@
 """The commands and their flags. Each imports its machinery when called, so that `--help` is quick."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from codefix.cli import output, team
+from codefix.cli import output, stored, team
+from codefix.cli.flags import Attach, Attempts, Budget, Constraint, Json, Language, Model, Python, Quick, Timeout
+from codefix.cli.following import follow
 from codefix.errors import Cancelled, CodeFixError, InputError, SetupError
 from codefix.jobs import (
     DEFAULT_ATTEMPTS,
@@ -21,9 +22,6 @@ from codefix.jobs import (
 )
 from codefix.text import read_text
 
-if TYPE_CHECKING:
-    from codefix.api import Workbench
-
 app = typer.Typer(
     help="Write, fix, repair and build code, with tests as the evidence.",
     rich_markup_mode=None,  # the boxed help shows a switch as `--apply <bool>`, as if it took a value
@@ -31,21 +29,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-# An argument is described by its command's help. Listed, it would show its Python type.
-RunId = Annotated[str, typer.Argument(metavar="ID", hidden=True)]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
-Model = Annotated[
-    str | None, typer.Option(metavar="KIND:NAME", help="groq:NAME, openai:NAME, ollama:NAME or local:REPO_OR_PATH.")
-]
-Language = Annotated[str | None, typer.Option(metavar="NAME", help="python, javascript or typescript.")]
-Attempts = Annotated[int, typer.Option(metavar="N", help="Solutions that the model may write.")]
-Budget = Annotated[int, typer.Option(metavar="N", help="For the whole run.")]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="For one test or one execution.")]
-Python = Annotated[str | None, typer.Option(metavar="PATH", help="Run the code with this interpreter's packages.")]
-Attach = Annotated[list[Path] | None, typer.Option(metavar="FILE", help="A read-only file beside the code.")]
-Constraint = Annotated[list[str] | None, typer.Option(metavar="RULE", help='A rule for the code, such as "no eval".')]
-Quick = Annotated[bool, typer.Option("--quick", help="No second solution and no mutants.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -99,7 +82,7 @@ def write(
             quick=quick,
         )
 
-    return _follow(start, json)
+    return follow(start, json)
 
 
 @app.command()
@@ -173,7 +156,7 @@ def fix(
         constraints=constraint,
         quick=quick,
     )
-    return _follow(lambda workbench: workbench.start_fix(job, attachments), json)
+    return follow(lambda workbench: workbench.start_fix(job, attachments), json)
 
 
 @app.command()
@@ -207,7 +190,7 @@ def repair(
         token_budget=token_budget,
         python=python,
     )
-    return _follow(lambda workbench: workbench.start_repair(job), json)
+    return follow(lambda workbench: workbench.start_repair(job), json)
 
 
 @app.command()
@@ -247,7 +230,7 @@ def build(
         constraints=constraint,
         quick=quick,
     )
-    return _follow(lambda workbench: workbench.start_build(job, attachments), json)
+    return follow(lambda workbench: workbench.start_build(job, attachments), json)
 
 
 @app.command()
@@ -276,64 +259,8 @@ def serve(
 
 app.command()(team.worker)
 app.add_typer(team.people, name="people")
-
-
-@app.command()
-def runs(
-    limit: Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many.")] = 20, json: Json = False
-) -> None:
-    """List stored runs with their IDs, newest first."""
-    from codefix import api
-
-    output.list_runs(api.Workbench().runs(limit), json)
-
-
-@app.command()
-def show(
-    run_id: RunId,
-    grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Search all that the attempts printed.")] = None,
-    json: Json = False,
-) -> None:
-    """Show the stored run ID."""
-    from codefix import api
-    from codefix.cli.progress import Progress
-
-    workbench = api.Workbench()
-    run = workbench.run(run_id)
-    if grep is not None:
-        output.list_matches(workbench.search_log(run_id, grep, limit=200), json)
-        return
-    if not json:
-        output.say(run.job.task, "bold")
-        progress = Progress()
-        for _, event in workbench.events(run_id):
-            progress.show(event)
-    output.show_run(run, json)
-
-
-@app.command()
-def resume(run_id: RunId, model: Model = None, json: Json = False) -> int:
-    """Go on with run ID after a kill, a stop or an error."""
-    from codefix import api
-
-    run = api.Workbench().run(run_id)
-    if run.result and not run.resumable:
-        return output.finish(run.result, json, run.job)
-
-    def start(workbench: api.Workbench) -> str:
-        workbench.resume(run_id, model=model)
-        return run_id
-
-    return _follow(start, json)
-
-
-@app.command()
-def delete(run_id: RunId) -> None:
-    """Delete run ID, with all that was stored for it."""
-    from codefix import api
-
-    api.Workbench().delete(run_id)
-    output.say(f"Deleted run {run_id}.")
+for command in (stored.runs, stored.show, stored.resume, stored.delete):
+    app.command()(command)
 
 
 @app.command()
@@ -348,23 +275,6 @@ def doctor(model: Model = None, python: Python = None, json: Json = False) -> in
         for finding in report.checks:
             output.print_text(f"{'ok' if finding.ok else 'FAULT':5} {finding.name:9} {finding.detail}")
     return 0 if report.ok else 3
-
-
-def _follow(start: Callable[["Workbench"], str], json: bool) -> int:
-    from codefix import api
-    from codefix.cli.progress import Progress
-
-    job = None
-    try:
-        with Progress() as progress:
-            workbench = api.Workbench(progress.show)
-            run_id = start(workbench)
-            output.say(f"Run {run_id}", "dim")
-            job = workbench.run(run_id).job
-            result = workbench.wait(run_id)
-    except CodeFixError as error:
-        sys.exit(output.fail(error, json, job))  # a returned 130 would be taken for Typer's own
-    return output.finish(result, json, job)
 
 
 def _read_tests(paths: list[Path]) -> str:
