@@ -1,5 +1,6 @@
 """`plan`: has the model split the task into steps, or plan again, and makes a plan the one that counts."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 
@@ -10,7 +11,6 @@ from codefix.agents.packages import WELL_KNOWN, missing_package_error
 from codefix.agents.prompting import brief, fill, listed
 from codefix.events import Notice, PlanMade
 from codefix.evidence.examples import Example
-from codefix.evidence.interface import speaks_of_classes
 from codefix.jobs import MAX_STEPS, BuildJob
 from codefix.models.base import Request
 from codefix.planning import demands
@@ -115,7 +115,8 @@ def _request(services: BuildServices, finished: list[Step], memory: str) -> Requ
     )
     task = services.job.task
     files = [*demands.files_named(task), *(f"{module.replace('.', '/')}.py" for module in wanted)]
-    stated = {} if speaks_of_classes(task) else demands.signatures_stated(task)
+    # The methods of a class are introduced just as functions are.
+    stated = {} if re.search(r"(?i)\b(?:class|method)", task) else demands.signatures_stated(task)
     unfinished = {file: stated.get(file, []) for file in files if all(step.file != file for step in finished)}
     return Request(
         step="plan",
@@ -135,7 +136,10 @@ def _faults(steps: Sequence[Step], job: BuildJob, libraries: Collection[str], ex
     hidden = sorted(Plan(steps).top_modules & {*libraries, *WELL_KNOWN})
     faults = [f"A module named {name} would stand in for the library of that name." for name in hidden]
     faults += [f"The file {step.file} is an attachment." for step in steps if step.file in job.attachments]
-    faults += demands.untestable(steps, job.task, examples, _wanted(job, libraries))
+    faults += [
+        *demands.untestable(steps, examples, _wanted(job, libraries)),
+        *demands.unplanned_examples(steps, job.task),
+    ]
     return list(dict.fromkeys(faults))
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 
 from codefix.evidence.examples import Example, read_examples
-from codefix.evidence.interface import only_mentions, requested_names, speaks_of_classes, words_called
+from codefix.evidence.interface import requested_names
 from codefix.evidence.syntax import parse
 from codefix.planning import layout
 from codefix.planning.passages import share_out
@@ -67,10 +67,8 @@ def examples_in(texts: Sequence[str], steps: Sequence[Step]) -> list[Example]:
     return list({example.call: example for example in examples}.values())
 
 
-def untestable(
-    steps: Sequence[Step], task: str, examples: Sequence[Example], wanted: dict[str, list[str]]
-) -> Iterator[str]:
-    """A sentence for each given test that this plan would leave with nothing to run on. `examples` must stay tests."""
+def untestable(steps: Sequence[Step], examples: Sequence[Example], wanted: dict[str, list[str]]) -> Iterator[str]:
+    """A sentence for each given test that this plan would leave with nothing to run on."""
     offered = offers(steps)
     packages = {layout.module_of(file) for file in layout.packages_around(step.file for step in steps)}
     for module, names in wanted.items():
@@ -80,32 +78,23 @@ def untestable(
         for name in names:
             if name not in offered.get(module, ()) and f"{module}.{name}" not in offered:
                 yield f"The given tests import {name} from {module}, whose interface lacks it."
-    lost = [example for example in examples if not _is_offered(example.function, steps)]
-    # Only where the task has classes can its example be one of a method.
-    lost += [
-        example
-        for example in examples_left_out(steps, task)
-        if not (speaks_of_classes(task) and _is_planned(example.function, steps))
-    ]
-    for function in dict.fromkeys(example.function for example in lost):
-        yield f"The task has an example for {function}, which is no function of any step's interface."
+    for function in dict.fromkeys(example.function for example in examples):
+        if not any(function in names for names in offered.values()):
+            yield f"The task has an example for {function}, which is in no step's interface."
 
 
-def examples_left_out(steps: Sequence[Step], task: str) -> list[Example]:
-    """Examples become tests for the plan's functions, so one of anything else would be lost in silence."""
-    called = {name for name in words_called(task) if not only_mentions(task, name)} | set(requested_names(task))
+def unplanned_examples(steps: Sequence[Step], task: str) -> Iterator[str]:
+    """Examples are read for the plan's functions, so one of any other function would be lost in silence."""
+    called = {match[1] for match in re.finditer(r"(?<![\w.])([a-z_]\w+)\(", task)} - _BUILTINS
     parts = (task, *re.split(r"\n[ \t]*\n", task))
-    read = {example.call: example for part in parts for example in read_examples(part, called)}
-    return [example for example in read.values() if not _is_offered(example.function, steps)]
-
-
-def _is_offered(name: str, steps: Sequence[Step]) -> bool:
-    return any(name in names for names in offers(steps).values())
+    for function in dict.fromkeys(example.function for part in parts for example in read_examples(part, called)):
+        if not _is_planned(function, steps):
+            yield f"The task has an example for {function}, which is in no step's interface."
 
 
 def _is_planned(name: str, steps: Sequence[Step]) -> bool:
-    """As a function, a class or a method. A parameter or a remark of that name is not enough."""
-    return _is_offered(name, steps) or any(re.search(rf"(?<!\w){name} *\(", step.interface) for step in steps)
+    """As a function, or as a method."""
+    return any(re.search(rf"(?<!\w){name}(?!\w)", step.interface) for step in steps)
 
 
 def omissions(steps: Sequence[Step], task: str) -> Iterator[str]:

@@ -107,6 +107,9 @@ class Transcript:
             self.compiled = event["files"]
         elif event["event"] == "late" and step:
             step.outcome, step.failure = "timeout", _failure(event["failure"])
+        elif event["event"] == "amend" and (earlier := self.steps.get(tuple(event["key"]))):
+            # It can only fail a step: work that the step left behind has gone wrong.
+            earlier.outcome, earlier.failure = "failed", _failure(event["failure"])
         elif event["event"] == "end" and step:
             step.outcome = event["outcome"]
             step.failure = _failure(event["failure"]) if event["failure"] else None

@@ -277,20 +277,7 @@ def test_the_functions_that_a_task_introduces_are_found_under_their_files():
 def test_a_plan_cannot_leave_out_a_function_that_the_task_introduces_or_has_an_example_for():
     steps = read(step("marks", "t", "def mean(values)"), step("card", "t", "def grade(mark)"))
     assert list(demands.omissions(steps, GRADES)) == ["The task asks for card, which is in no step's interface."]
-    assert list(demands.untestable(steps, GRADES, [], {})) == ["The task has an example for rank, which is no function of any step's interface."]  # fmt: skip
-
-
-@pytest.mark.parametrize(
-    "interface", ["def card(rank)", "def card(pupils)  # by rank(pupils)", "class Card:\n    def rank(self, pupils)"]
-)
-def test_a_word_or_a_method_does_not_stand_in_for_a_function_with_an_example(interface):
-    steps = read(step("marks", "t", "def mean(values)"), step("card", "t", interface))
-    assert "example for rank" in "".join(demands.untestable(steps, GRADES, [], {}))
-
-
-def test_a_parameter_does_not_stand_in_for_a_requested_function():
-    steps = read(step("marks", "t", "def mean(values)\ndef grade(card)"), step("card", "t", "def rank(pupils)"))
-    assert list(demands.omissions(steps, GRADES)) == ["The task asks for card, which is in no step's interface."]
+    assert list(demands.unplanned_examples(steps, GRADES)) == ["The task has an example for rank, which is in no step's interface."]  # fmt: skip
 
 
 @seed(7)

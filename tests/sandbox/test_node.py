@@ -97,35 +97,48 @@ describe('hook', () => { before(() => assert.equal(1, 2)); it('a', () => {}); it
     assert list(outcomes(suite).values()) == ["skipped"] * 7 + ["failed"] * 12, outcomes(suite)
 
 
-def asserts_late(name, milliseconds):
-    return f"test('{name}', () => {{ setTimeout(() => assert.equal(1, 2), {milliseconds}); }});\n"
+@pytest.mark.parametrize(
+    "work",
+    [
+        "setTimeout(wrong, 300)",
+        "new Promise((r) => setTimeout(r, 20)).then(wrong)",
+        "require('crypto').scrypt('a', 'b', 16, wrong)",
+        "(async () => { for (let i = 0; i < 99; i++) await new Promise(setImmediate); wrong(); })()",
+    ],
+    ids=["timer", "promise", "thread pool", "immediates"],
+)
+def test_a_late_assertion_fails_its_own_test_and_no_other(work):
+    late = f"const wrong = () => assert.equal(1, 2); test('late', () => {{ {work}; }});\n"
+    suite = run(ADDS + late + ADDS + "test.skip('last', () => {});")
+    assert list(outcomes(suite).values()) == ["passed", "failed", "passed", "skipped"]
 
 
-def test_other_work_that_ends_hides_no_late_assertion():
-    opened = "const open = setInterval(() => {}, 1000); beforeEach(() => clearInterval(open));\n"
-    assert outcomes(run(opened + asserts_late("late", 100) + ADDS)) == {"late": "failed", "adds": "passed"}
+def test_a_failed_last_test_hides_no_late_assertion():
+    late = "let release; test('late', () => { new Promise((r) => (release = r)).then(() => assert.equal(1, 2)); });\n"
+    failures = problems(run(late + "test('last', () => { setImmediate(() => setImmediate(release)); assert.equal(3, 4); });"))  # fmt: skip
+    assert (failures["late"].message, failures["late"].fingerprint) == ("got 1, expected 2", "")
+    assert failures["last"].message == "got 3, expected 4"
 
 
-def test_late_assertions_of_a_failed_test_fail_no_other():
-    suite = run("test('twice', () => { setTimeout(() => assert.fail(), 150); assert.fail(); });\n" + ADDS)
-    assert outcomes(suite) == {"twice": "failed", "adds": "passed"}
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "test('late', () => { setTimeout(() => assert.fail(), 1e6); }); test('last', () => assert.equal(3, 4));",
+        "let release; new Promise((r) => (release = r)).then(() => assert.equal(1, 2)); test('last', () => release());",
+    ],
+    ids=["unfinished work", "work of no test"],
+)
+def test_no_test_can_be_set_aside_with_an_error_that_may_be_anothers(tests):
+    assert problems(run(tests))["last"].fingerprint == ""
 
 
-def test_a_stall_hides_no_late_assertion():
-    stall = "setImmediate(() => setImmediate(() => { for (const end = Date.now() + 400; Date.now() < end; ); }));"
-    suite = run(f"test('late', () => {{ setTimeout(() => assert.fail(), 100); {stall} }});\n" + ADDS)
-    assert outcomes(suite) == {"late": "failed", "adds": "passed"}
+def test_an_assertion_in_a_tests_own_callback_is_an_answer():
+    tests = "test('own', (t, done) => setTimeout(() => { assert.equal(add(1, 2), 4); done(); }, 5));\n"
+    assert problems(run(ADDS + tests + ADDS))["own"].fingerprint
 
 
-def test_a_skipped_last_test_hides_no_late_assertion():
-    assert "failed" in outcomes(run(asserts_late("late", 900) + "test.skip('last', () => {});")).values()
-
-
-@pytest.mark.parametrize("own", ["", "assert.equal(3, 4);"], ids=["passes", "fails too"])
-def test_no_test_can_be_set_aside_for_the_late_assertion_of_another(own):
-    opened = "let release; test('late', () => { const open = setInterval(() => {}, 1000); new Promise((r) => (release = r)).then(() => { clearInterval(open); assert.equal(1, 2); }); });\n"
-    suite = run(opened + f"test('next', () => {{ setTimeout(release, 5); {own} }});")
-    assert problems(suite)["next"].fingerprint == ""
+def test_tests_may_be_declared_after_an_import():
+    assert run("import('./solution.js').then(() => {" + ADDS + "});").passed
 
 
 def test_only_hides_no_other_test():
@@ -153,8 +166,9 @@ def test_a_test_may_mock_a_built_in():
 
 
 @pytest.mark.parametrize(("total", "outcome"), [(3, "passed"), (4, "failed")])
-def test_an_assertion_at_exit_counts(total, outcome):
-    assert outcomes(run(ADDS + f"process.on('exit', () => assert.equal(add(1, 2), {total}));")) == {"adds": outcome}
+@pytest.mark.parametrize("event", ["exit", "beforeExit"])
+def test_an_assertion_at_exit_counts(event, total, outcome):
+    assert outcomes(run(ADDS + f"process.on('{event}', () => assert.equal(add(1, 2), {total}));")) == {"adds": outcome}
 
 
 def test_a_timer_that_keeps_node_alive_is_no_pass():

@@ -7,9 +7,13 @@ const { send } = require("./plan.cjs");
 
 const leave = process.reallyExit.bind(process);
 const now = performance.now.bind(performance);
+const BRIEF_WAIT = 2000;
 const CALL = Symbol.for("codefix.call");
 const caller = new vm.Script("globalThis[Symbol.for('codefix.call')]()");
+/** The test whose code began the work that is running. */
+const owner = new (require("node:async_hooks").AsyncLocalStorage)();
 let current;
+let onIdle = null;
 
 class Step {
   outcome = "passed";
@@ -21,7 +25,7 @@ class Step {
   constructor(key, seconds) {
     send("begin", { key, seconds });
     current = this;
-    this.inheritsWork = isBusy();
+    this.key = key;
     this.seconds = seconds;
     this.deadline = now() + seconds * 1000;
     this.timer = setTimeout(() => this.timeOut(), seconds * 1000).unref();
@@ -57,23 +61,25 @@ class Step {
     leave(1);
   }
 
-  /**
-   * Lets work that nobody awaits come to its end, and so show its errors. It waits for all work, also that of earlier
-   * steps: Node only counts what is open, and in a count one thing that ends hides another that begins.
-   */
-  async settle(milliseconds) {
-    const end = now() + milliseconds;
-    await turn();
-    // The clock is read before the pause, so that timers which came due during a stall still run.
-    for (let isOver = false; isBusy() && !isOver; await turn()) {
-      isOver = now() >= end;
-      await pause();
-    }
+  /** An error of anything that `work` leaves behind is this step's, even once it has ended. */
+  own(work) {
+    return owner.run(this, work);
   }
 
-  /** Waits for as long as plain Node would stay alive, unless the step has failed. */
-  async drain() {
-    for (await turn(); isBusy() && this.outcome !== "failed"; await turn()) await pause();
+  /** Waits until plain Node would exit, and says so. It gives up at an error or, if `briefly`, well before a timeout. */
+  async idle({ briefly }) {
+    const isIdle = await new Promise((resolve) => {
+      onIdle = () => resolve(true);
+      if (briefly) setTimeout(resolve, Math.min(BRIEF_WAIT, (this.deadline - now()) / 2), false).unref();
+      else this.interrupted.then(() => resolve(false));
+    });
+    onIdle = null;
+    return isIdle;
+  }
+
+  /** Without a fingerprint, a test cannot be set aside. That would hide an error which is not surely its own. */
+  forgetAnswer() {
+    this.failure = { ...this.failure, fingerprint: "" };
   }
 
   finish(fields) {
@@ -86,11 +92,7 @@ class Step {
 }
 
 const turn = () => new Promise((resolve) => setImmediate(resolve));
-const pause = () => new Promise((resolve) => setTimeout(resolve, 2));
 const named = (name, message) => Object.assign(new Error(message), { name });
-const activeResources = process.getActiveResourcesInfo.bind(process);
-/** Whether a timer, request or handle keeps the process alive. Standard streams are pipes, and do not. */
-const isBusy = () => activeResources().some((kind) => kind !== "PipeWrap" && kind !== "Immediate");
 
 /** Fails the step that is running, even if the code catches the error. */
 function abort(error) {
@@ -99,17 +101,23 @@ function abort(error) {
   return error;
 }
 
-/** An error that may be an earlier test's takes the fingerprint away, so this test cannot be set aside for it. */
 function onStrayError(error) {
+  const step = owner.getStore();
+  if (step && step !== current) {
+    step.fail(error);
+    step.forgetAnswer();
+    return send("amend", { key: step.key, failure: step.failure });
+  }
   abort(error);
-  if (current.inheritsWork) current.failure = { ...current.failure, fingerprint: "" };
+  if (!step) current.forgetAnswer();
 }
 
 const LISTENERS = {
   uncaughtException: onStrayError,
   unhandledRejection: onStrayError,
   beforeExit() {
-    abort(new Error("A promise or callback was never settled, and nothing is left that could settle it."));
+    if (onIdle) onIdle();
+    else abort(new Error("A promise or callback was never settled, and nothing is left that could settle it."));
     setImmediate(() => {});
   },
 };

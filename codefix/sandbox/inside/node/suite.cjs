@@ -5,21 +5,22 @@ const { checkBuiltIns } = require("./guards.cjs");
 const { plan, urlOf } = require("./plan.cjs");
 const { Step, listen, turn } = require("./steps.cjs");
 
-// A later test may be the one that closes what this one opened.
-const PATIENCE_BETWEEN_TESTS = 250;
-
 async function runFile(file) {
   install();
   const linesRun = plan.trace ? require("./coverage.cjs").trace(plan.trace) : () => [];
   process.argv[1] = require("node:path").resolve(file);
   const testsMock = /\bmock\b/.test(plan.files[file]);
-  const ownExitListeners = process.listeners("exit");
+  const listenersOf = (...events) => events.flatMap((event) => process.listeners(event));
+  const ownListeners = listenersOf("beforeExit", "exit");
+  // Each test clears those of `beforeExit`, to be rid of node:test's.
+  const atExit = new Set();
   const listing = new Step(["file", file], plan.timeout);
   await listing.attempt(async () => {
     await import(urlOf(file));
     while (collection.pending.length) await collection.pending.shift();
   });
-  await listing.settle(PATIENCE_BETWEEN_TESTS);
+  // A file may declare its tests only after some work, such as an import().
+  await (collection.tests.length || listing.failure ? turn() : listing.idle({ briefly: true }));
   checkBuiltIns(listing, testsMock);
   const wanted = plan.only && new Set(plan.only.filter((pair) => pair[0] === file).map((pair) => pair[1]));
   const tests = withFullNames(collection.tests).filter((test) => !wanted || wanted.has(test.fullName));
@@ -32,20 +33,26 @@ async function runFile(file) {
     const leaving = test.groups.filter((group) => !later?.groups.includes(group)).reverse();
     await runHooks(step, entering, "before");
     if (step.failure) for (const group of entering) group.failure = step.failure;
-    await runTest(step, test);
-    await step.settle(Math.min(PATIENCE_BETWEEN_TESTS, plan.timeout * 250));
+    for (const listener of listenersOf("beforeExit")) atExit.add(listener);
+    await step.own(() => runTest(step, test));
     await runHooks(step, leaving, "after");
     if (!later) {
       step.lateness = " A timer or connection is still open after the last test, so Node would not exit.";
-      await step.drain();
+      await awaitLeftovers(step);
       // Plain Node would run these as it ends, and some tests assert there.
-      for (const listener of process.listeners("exit")) {
-        if (!ownExitListeners.includes(listener)) await step.attempt(() => listener.call(process, 0));
+      for (const listener of new Set([...atExit, ...listenersOf("beforeExit", "exit")])) {
+        if (!ownListeners.includes(listener)) await step.attempt(() => listener.call(process, 0));
       }
     }
     checkBuiltIns(step, testsMock);
     if (step.finish({ lines: later ? [] : linesRun() }) !== "passed" && plan.fail_fast) return;
   }
+}
+
+/** Work that nobody awaits may yet fail its test. If some is unfinished, the last test must not be set aside. */
+async function awaitLeftovers(step) {
+  if (step.outcome !== "failed" && (await step.idle({ briefly: false }))) return;
+  if (plan.fail_fast || !(await step.idle({ briefly: true }))) step.forgetAnswer();
 }
 
 function withFullNames(tests) {
