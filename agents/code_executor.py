@@ -4,7 +4,7 @@ from codefix.agents.packages import stop_if_needed
 from codefix.agents.services import Services
 from codefix.agents.state import State, Update, with_latest
 from codefix.events import AttemptExecuted
-from codefix.evidence.condense import condense, lines_in, without_output
+from codefix.evidence.condense import condense, detail_of, lines_in, without_output
 from codefix.evidence.constraints import violations
 from codefix.evidence.special_cases import special_cased
 
@@ -22,6 +22,8 @@ def execute_code(state: State, services: Services) -> Update:
                 stop_if_needed(failure.missing_module, services)
                 attempt["error"] = services.redact(condense(failure, printed))
                 attempt["error_lines"] = lines_in(services.files.solution, failure)
+            else:
+                attempt["error"] = services.redact(_contradicted_example(attempt["code"], services))
         services.save_log(attempt["number"], without_output(attempt["error"]))
     services.emit(AttemptExecuted(attempt=attempt["number"], printed=printed, error=attempt["error"]))
     return with_latest(state, attempt)
@@ -38,3 +40,14 @@ def _objection(code: str, state: State, services: Services) -> str:
     if broken := violations(code, services.job.constraints, services.own_modules):
         return f"The code breaks a rule: {' '.join(broken[:3])}"
     return special_cased(services.language.outline(code), state["calls"], services.job.task) or ""
+
+
+def _contradicted_example(code: str, services: Services) -> str:
+    """Which of these examples apply depends on the code, so they are not among the tests that all attempts share."""
+    language, files = services.language, services.files
+    if not (tests := language.side_examples_as_tests(services.job.task, code)):
+        return ""
+    exporting = language.completed(code, language.names_taken(tests), services.job)
+    run = services.sandbox.run_tests({files.solution: exporting, files.examples: tests}, [files.examples])
+    details = [*map(condense, run.broken_files.values()), *(detail_of(t) for t in run.tests if t.outcome != "passed")]
+    return f"The code contradicts an example in the task.\n{details[0]}" if details else ""

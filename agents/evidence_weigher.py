@@ -26,7 +26,7 @@ def weigh_evidence(
     state: State, services: Services, best: Attempt, standing: list[Check], agreement: Agreement | None
 ) -> Update:
     """`standing` are the tests that were not set aside. `agreement` is None when no other solution passed them."""
-    weaknesses = services.language.unchecked(services.job.task, state["probes"])
+    weaknesses = services.language.unchecked(services.job.task, best["code"], state["probes"])
     if agreement is None:
         weaknesses.append("No second, independent solution passed the tests, so none confirms this one.")
     elif agreement.disagreements:

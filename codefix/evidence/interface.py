@@ -24,7 +24,8 @@ class Signature:
 
 _NAME = r"[A-Za-z_]\w{0,80}"
 _MATHS = "O o T P Theta Omega log log2 log10 lg ln exp sqrt sin cos tan floor ceil mod"
-_TAKEN = frozenset([*dir(builtins), *_MATHS.split()])
+#: Names that a task uses without asking for them.
+TAKEN = frozenset([*dir(builtins), *_MATHS.split()])
 _VERB = r"(?:write|implement|create|define|build|make|code|complete|finish|add|provide|need|want|fix|give me)"
 
 _CODE_BLOCK = re.compile(
@@ -51,11 +52,6 @@ _ONLY_MENTIONS = re.compile(
     r"|takes|accepts|receives|provided|python's)\b(?: (?:an?|the|to|use|any|my|helper|function|class|of)\b){0,4}$",
     re.I,
 )
-_EXISTS = re.compile(
-    r"\b(?:unlike|than|built-?in|existing|old|provided|(?!it's|that's|here's|let's|there's)\w+'s)"
-    r"(?: (?:an?|the|my|helper|function)\b){0,3}$",
-    re.I,
-)
 
 
 def requested_names(task: str) -> list[str]:
@@ -77,21 +73,8 @@ def requested_signatures(task: str) -> list[Signature]:
 
 
 def words_called(task: str) -> set[str]:
-    """What is written like a call of a function, other than a built-in or one of mathematics."""
-    return set(re.findall(r"(?<![\w.])([a-z_]\w{1,80})\(", task)) - _TAKEN - set(keyword.kwlist)
-
-
-def only_mentions(task: str, name: str) -> bool:
-    """Whether the task first speaks of the function as one that exists elsewhere, as in "like numpy's clip(x)"."""
-    first = re.search(rf"(?<![\w.]){re.escape(name)}\(", task)
-    return first is not None and bool(_EXISTS.search(_words_before(task, first.start())))
-
-
-def speaks_of_classes(task: str) -> bool:
-    """The methods of a class are introduced just as functions are."""
-    return bool(re.search(r"(?i)\b(?:class|method)(?:e?s)?\b", task)) or any(
-        signature.is_class for signature in requested_signatures(task)
-    )
+    """What is written like a call of a function."""
+    return set(re.findall(r"(?<![\w.])([a-z_]\w{1,80})\(", task)) - set(keyword.kwlist)
 
 
 def supplied_code(task: str) -> str:
@@ -229,7 +212,7 @@ def _bracketed(prose: str, known: list[Signature]) -> list[tuple[int, Signature]
             keyword.iskeyword(name)
             or name.startswith("__")
             or _ONLY_MENTIONS.search(before)
-            or (name in _TAKEN and not asked)
+            or (name in TAKEN and not asked)
             or (signature.parameters or ("",))[0] in ("self", "cls")
             or any(name in (other.parameters or ()) for other in accepted.values())
             or (any(other.is_class for other in accepted.values()) and not (as_function or signature.is_class))

@@ -101,7 +101,10 @@ class Language(Mutator, Protocol):
 
     def examples_as_tests(self, task: str, /) -> str: ...
 
-    def unchecked(self, task: str, probes: list[str], /) -> list[str]:
+    def side_examples_as_tests(self, task: str, code: str, /) -> str:
+        """Those of functions that the code defines, though the task does not plainly ask for them."""
+
+    def unchecked(self, task: str, code: str, probes: list[str], /) -> list[str]:
         """Weaknesses of a pass that come from what cannot be checked: in this task, or in this language."""
 
     def extract_code(self, reply: str, names: Collection[str], /) -> str | None: ...

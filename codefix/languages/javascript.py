@@ -9,7 +9,6 @@ from typing import Any
 from codefix.errors import InputError, SetupError
 from codefix.evidence.constraints import read_constraints
 from codefix.evidence.inputs import vary
-from codefix.evidence.side_examples import as_weakness
 from codefix.evidence.suite import Suite
 from codefix.jobs import Job, WriteJob
 from codefix.languages.base import Files
@@ -90,9 +89,12 @@ class JavaScript:
     def examples_as_tests(self, task: str) -> str:
         return examples.examples_as_tests(task, self.files.solution)
 
-    def unchecked(self, task: str, probes: list[str]) -> list[str]:
+    def side_examples_as_tests(self, task: str, code: str) -> str:
+        return examples.side_examples_as_tests(task, self.defined_names(code), self.files.solution)
+
+    def unchecked(self, task: str, code: str, probes: list[str]) -> list[str]:
         found = [f'The task\'s rule "{rule}" is not checked in {self.title}.' for rule in read_constraints(task)]
-        found += as_weakness(examples.left_out(task))
+        found += examples.unchecked(task, self.defined_names(code))
         if not probes:
             found.append("Solutions were not compared on new inputs, since the tests call no function on plain values.")
         return found

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from codefix.errors import InputError
-from codefix.evidence import inputs, interface, modules, mutants, set_aside, side_examples, stub, suite
+from codefix.evidence import inputs, interface, modules, mutants, set_aside, stub, suite
 from codefix.evidence.completion import completed
-from codefix.evidence.examples import examples_as_tests
+from codefix.evidence.examples import examples_as_tests, read_examples
 from codefix.evidence.names import (
     Definition,
     is_test,
@@ -24,6 +24,7 @@ from codefix.evidence.names import (
     shape_of,
 )
 from codefix.evidence.scenarios import scenarios
+from codefix.evidence.side_examples import as_weakness, of_functions, side_examples
 from codefix.evidence.syntax import parse, parse_any_depth
 from codefix.fixing import cases, guards, merging
 from codefix.fixing.lines import read_parts
@@ -129,10 +130,13 @@ class Python:
         return interface.requested_names(task)
 
     def examples_as_tests(self, task: str) -> str:
-        return examples_as_tests(side_examples.examples_to_test(task))
+        return examples_as_tests(read_examples(task))
 
-    def unchecked(self, task: str, probes: list[str]) -> list[str]:
-        return side_examples.as_weakness(side_examples.examples_left_out(task))
+    def side_examples_as_tests(self, task: str, code: str) -> str:
+        return examples_as_tests(of_functions(self.defined_names(code), side_examples(task)))
+
+    def unchecked(self, task: str, code: str, probes: list[str]) -> list[str]:
+        return as_weakness(side_examples(task), unless_of=self.defined_names(code) | interface.TAKEN)
 
     def extract_code(self, reply: str, names: Collection[str]) -> str | None:
         return replies.extract_code(_DEMONSTRATION.sub("", reply), names)

@@ -30,7 +30,10 @@ class PythonModule(Python):
         """Only the user's own: a step's task is mostly the planner's words."""
         return imports.from_their_homes(examples_as_tests(self._examples), self._homes)
 
-    def unchecked(self, task: str, probes: list[str]) -> list[str]:
+    def side_examples_as_tests(self, task: str, code: str) -> str:
+        return ""
+
+    def unchecked(self, task: str, code: str, probes: list[str]) -> list[str]:
         """The build answers for the examples, since one of another module may be quoted here."""
         return []
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 
 from codefix.evidence.examples import Example, read_examples
-from codefix.evidence.interface import requested_names
+from codefix.evidence.interface import requested_names, words_called
 from codefix.evidence.syntax import parse
 from codefix.planning import layout
 from codefix.planning.passages import share_out
@@ -84,16 +84,21 @@ def untestable(steps: Sequence[Step], examples: Sequence[Example], wanted: dict[
 
 
 def unplanned_examples(steps: Sequence[Step], task: str) -> Iterator[str]:
-    """Examples are read for the plan's functions, so one of any other function would be lost in silence."""
-    called = {match[1] for match in re.finditer(r"(?<![\w.])([a-z_]\w+)\(", task)} - _BUILTINS
-    parts = (task, *re.split(r"\n[ \t]*\n", task))
-    for function in dict.fromkeys(example.function for part in parts for example in read_examples(part, called)):
+    for function in dict.fromkeys(example.function for example in examples_left_out(steps, task)):
         if not _is_planned(function, steps):
             yield f"The task has an example for {function}, which is in no step's interface."
 
 
+def examples_left_out(steps: Sequence[Step], task: str) -> list[Example]:
+    """Examples become tests for the plan's functions, so one of anything else would be lost in silence."""
+    called, offered = words_called(task) - _BUILTINS, {name for names in offers(steps).values() for name in names}
+    parts = (task, *re.split(r"\n[ \t]*\n", task))
+    read = {example.call: example for part in parts for example in read_examples(part, called)}
+    return [example for example in read.values() if example.function not in offered]
+
+
 def _is_planned(name: str, steps: Sequence[Step]) -> bool:
-    """As a function, or as a method."""
+    """As a function, a method or a parameter: a task introduces all three alike."""
     return any(re.search(rf"(?<!\w){name}(?!\w)", step.interface) for step in steps)
 
 

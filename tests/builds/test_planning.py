@@ -280,6 +280,13 @@ def test_a_plan_cannot_leave_out_a_function_that_the_task_introduces_or_has_an_e
     assert list(demands.unplanned_examples(steps, GRADES)) == ["The task has an example for rank, which is in no step's interface."]  # fmt: skip
 
 
+@pytest.mark.parametrize("interface", ["def card(pupils, rank)", "class Card:\n    def rank(self, pupils)"])
+def test_an_example_of_a_parameter_or_a_method_is_allowed_but_left_out(interface):
+    steps = read(step("marks", "t", "def mean(values)"), step("card", "t", interface))
+    assert not list(demands.unplanned_examples(steps, GRADES))
+    assert [example.function for example in demands.examples_left_out(steps, GRADES)] == ["rank"]
+
+
 @seed(7)
 @QUICK
 @given(st.lists(st.sampled_from(["a.py", ": ", "total", "(", ")", "x", ", ", "1", " returns ", " == ", '"', "\n\n"])).map("".join))  # fmt: skip

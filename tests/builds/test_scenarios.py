@@ -223,7 +223,7 @@ def test_an_example_of_a_method_is_named_as_untested(serve):
     builder(serve, plans=[plan], code={"report.py": HEADLINE.removesuffix("```") + tally + "\n```"})
     result = build(f"{TASK} A class Tally has the method most. On a new one, most('x') returns 'x'.", quick=True)
     assert result.status == "passed"
-    assert "No test was made of the task's example most('x')" in " ".join(result.evidence.weaknesses)
+    assert "Nothing checked the task's example most('x')" in " ".join(result.evidence.weaknesses)
 
 
 def test_an_impossible_task_ends_by_its_limits_and_delivers_what_was_verified(serve):

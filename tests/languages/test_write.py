@@ -42,6 +42,16 @@ def test_a_wrong_test_is_set_aside_and_the_folder_still_passes(serve, tmp_path):
     assert outcomes(again) == outcomes(result)
 
 
+def test_an_example_binds_a_function_that_no_sentence_asks_for(serve):
+    def both(twice):
+        return block(f"function add(a, b) {{\n  return a + b;\n}}\nconst twice = (a) => {twice};")
+
+    server = serve(tests=[TESTS], code=[both("a * a"), both("a + a")], diagnosis=["Root cause: it squares."])
+    result = codefix.write(f"{TASK} Doubling is wanted too, so that twice(3) === 6.", quick=True)
+    assert (result.status, result.attempts) == ("passed", 2)
+    assert "got 9, expected 6" in server.asked("generate_code")[1].prompt
+
+
 def test_generated_tests_are_cleaned(serve):
     messy = """const assert = require('assert');
 const { expect } = require('chai');

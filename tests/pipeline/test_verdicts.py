@@ -288,16 +288,18 @@ def test_the_same_code_twice_is_not_reported_as_agreeing_on_inputs(serve):
     assert (result.attempts, result.evidence.agreed_inputs) == (2, 0)
 
 
-def test_an_example_of_a_function_that_no_sentence_asks_for_is_a_given_test(serve):
+def test_an_example_binds_a_function_that_no_sentence_asks_for(serve):
     def both(twice):
         return block(f"def add(a, b):\n    return a + b\n\ndef twice(a):\n    return {twice}")
 
-    serve([TESTS], [both("a * a"), both("a + a")], ["Root cause: it squares.\nFault: code"])
+    server = serve([TESTS], [both("a * a"), both("a + a")], ["Root cause: it squares.\nFault: code"])
     result = codefix.write(f"{TASK} Doubling is wanted too, so that twice(3) == 6.", quick=True)
-    assert (result.status, result.attempts, outcomes(result)["test_example_1"]) == ("passed", 2, "passed")
+    assert (result.status, result.attempts) == ("passed", 2)
+    assert "9 == 6" in server.asked("generate_code")[1].prompt
+    assert "example" not in " ".join(result.evidence.weaknesses)
 
 
-def test_an_example_that_became_no_test_is_a_weakness(serve):
+def test_an_example_of_a_function_that_the_code_lacks_is_a_weakness(serve):
     serve([TESTS], [RIGHT, ALSO_RIGHT])
-    evidence = codefix.write(f"{TASK} At school, plus(1, 2) = 3.").evidence
-    assert evidence.weaknesses == ["No test was made of the task's example plus(1, 2). Give a test of your own for it."]
+    evidence = codefix.write(f"{TASK} In SQL, plus(1, 2) gives 3.").evidence
+    assert [weakness.partition(". ")[0] for weakness in evidence.weaknesses] == ["Nothing checked the task's example plus(1, 2)"]  # fmt: skip

@@ -1,9 +1,11 @@
 """Reads a task's names and examples with the readers for Python, and writes the examples for node:test."""
 
 import re
+from collections.abc import Collection
 
-from codefix.evidence import interface, side_examples
-from codefix.evidence.examples import Example
+from codefix.evidence import interface
+from codefix.evidence.examples import Example, read_examples
+from codefix.evidence.side_examples import as_weakness, of_functions, side_examples
 from codefix.evidence.syntax import literal, parse_expression
 from codefix.languages.js.suite import with_header
 from codefix.languages.js.values import spelled, spelled_call
@@ -15,7 +17,7 @@ _COMMENTED_VALUE = re.compile(
 _OBJECT_PART = re.compile(r"""("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')|(?<=[{,])\s*([A-Za-z_$][\w$]*)(?=\s*:)|[{}]""")
 _ERRORS = ("TypeError", "SyntaxError", "ReferenceError")
 _BUILT_IN = (
-    *("parseInt", "parseFloat", "isNaN", "isFinite", "atob", "btoa", "structuredClone", "require"),
+    *("parseInt", "parseFloat", "isNaN", "isFinite", "atob", "btoa", "structuredClone", "require", "typeof"),
     *("encodeURI", "encodeURIComponent", "decodeURI", "decodeURIComponent"),
 )
 
@@ -26,18 +28,26 @@ def requested_names(task: str) -> list[str]:
 
 def examples_as_tests(task: str, file: str) -> str:
     """Empty when the task has no example that is certain."""
-    examples = side_examples.examples_to_test(_as_for_python(task), _BUILT_IN)
+    return _as_tests(read_examples(_as_for_python(task)), file)
+
+
+def side_examples_as_tests(task: str, defined: Collection[str], file: str) -> str:
+    return _as_tests(of_functions(defined, side_examples(_as_for_python(task))), file)
+
+
+def unchecked(task: str, defined: Collection[str]) -> list[str]:
+    """A weakness, if an example was read that became no test."""
+    task = _as_for_python(task)
+    side = side_examples(task)
+    tested = [example for example in [*read_examples(task), *of_functions(defined, side)] if _check(example)]
+    return as_weakness([each for each in [*read_examples(task), *side] if each not in tested], unless_of=_BUILT_IN)
+
+
+def _as_tests(examples: list[Example], file: str) -> str:
     checks = {example.call: check for example in examples if (check := _check(example))}
     tests = [f'test("example {at}", () => {{\n  {check};\n}});' for at, check in enumerate(checks.values(), 1)]
     names = list(dict.fromkeys(call.removeprefix("list(").partition("(")[0] for call in checks))
     return with_header("\n\n".join(tests), names, file, rounded_from=2) if tests else ""
-
-
-def left_out(task: str) -> list[Example]:
-    """Those that were read, and that `examples_as_tests` makes no test of."""
-    task = _as_for_python(task)
-    unwritable = [example for example in side_examples.examples_to_test(task, _BUILT_IN) if not _check(example)]
-    return [*unwritable, *side_examples.examples_left_out(task, _BUILT_IN)]
 
 
 def _check(example: Example) -> str | None:
