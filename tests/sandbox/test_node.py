@@ -141,6 +141,30 @@ def test_tests_may_be_declared_after_an_import():
     assert run("import('./solution.js').then(() => {" + ADDS + "});").passed
 
 
+@pytest.mark.parametrize("hook", ["before({});", "describe('group', () => {{ before({}); it('in', () => {{}}); }});"])
+def test_a_test_declared_during_a_hook_is_not_lost(hook):
+    declares = "async () => { await null; test('late', () => assert.fail()); }"
+    failures = problems(run(ADDS + hook.format(declares)))
+    assert failures and all("too late" in each.message and not each.fingerprint for each in failures.values())
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "test('twice', (t, done) => { done(); setTimeout(() => done(new Error('late')), 5); });",
+        "process.once('beforeExit', () => setTimeout(() => assert.fail(), 5));",
+    ],
+    ids=["callback", "after beforeExit"],
+)
+def test_an_error_at_the_very_end_counts(tests):
+    assert "failed" in outcomes(run(ADDS + tests)).values()
+
+
+def test_a_listener_for_before_exit_runs_once_after_the_tests():
+    counting = "let runs = 0; process.on('beforeExit', () => assert.equal(runs++, 1));\n"
+    assert run(counting + "test('counts', () => { runs++; });").passed
+
+
 def test_only_hides_no_other_test():
     assert outcomes(run("test.only('a', () => {}); test('b', () => assert.fail());"))["b"] == "failed"
 

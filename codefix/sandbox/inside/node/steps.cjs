@@ -7,7 +7,6 @@ const { send } = require("./plan.cjs");
 
 const leave = process.reallyExit.bind(process);
 const now = performance.now.bind(performance);
-const BRIEF_WAIT = 2000;
 const CALL = Symbol.for("codefix.call");
 const caller = new vm.Script("globalThis[Symbol.for('codefix.call')]()");
 /** The test whose code began the work that is running. */
@@ -66,11 +65,11 @@ class Step {
     return owner.run(this, work);
   }
 
-  /** Waits until plain Node would exit, and says so. It gives up at an error or, if `briefly`, well before a timeout. */
-  async idle({ briefly }) {
+  /** Waits until plain Node would exit, and says so. It gives up after the time or, without one, at an error. */
+  async idle(milliseconds) {
     const isIdle = await new Promise((resolve) => {
       onIdle = () => resolve(true);
-      if (briefly) setTimeout(resolve, Math.min(BRIEF_WAIT, (this.deadline - now()) / 2), false).unref();
+      if (milliseconds) setTimeout(resolve, Math.min(milliseconds, (this.deadline - now()) / 2), false).unref();
       else this.interrupted.then(() => resolve(false));
     });
     onIdle = null;
@@ -112,6 +111,12 @@ function onStrayError(error) {
   if (!step) current.forgetAnswer();
 }
 
+/** Fails the step that is running, for what need not be its fault. */
+function blameCurrent(error) {
+  current.fail(error);
+  current.forgetAnswer();
+}
+
 const LISTENERS = {
   uncaughtException: onStrayError,
   unhandledRejection: onStrayError,
@@ -131,4 +136,4 @@ process.exit = (status) => {
   throw abort(named("SystemExit", `The code called process.exit(${status ?? ""}).`));
 };
 
-module.exports = { Step, abort, leave, listen, named, turn };
+module.exports = { Step, abort, blameCurrent, leave, listen, named, turn };

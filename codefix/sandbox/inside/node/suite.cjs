@@ -3,24 +3,29 @@
 const { collection, install, parts, real } = require("./collect.cjs");
 const { checkBuiltIns } = require("./guards.cjs");
 const { plan, urlOf } = require("./plan.cjs");
-const { Step, listen, turn } = require("./steps.cjs");
+const { Step, blameCurrent, listen, turn } = require("./steps.cjs");
+
+// Milliseconds. A file may declare tests after some work, such as reading a table, and may also keep a timer open.
+const WAIT_FOR_MORE_TESTS = 250;
+const WAIT_FOR_LEFTOVERS = 2000;
+const ownListeners = new Set();
+/** The file's listeners for `beforeExit`. They are kept for its end, since the harness waits for that event earlier. */
+const beforeExit = new Set();
 
 async function runFile(file) {
   install();
   const linesRun = plan.trace ? require("./coverage.cjs").trace(plan.trace) : () => [];
   process.argv[1] = require("node:path").resolve(file);
   const testsMock = /\bmock\b/.test(plan.files[file]);
-  const listenersOf = (...events) => events.flatMap((event) => process.listeners(event));
-  const ownListeners = listenersOf("beforeExit", "exit");
-  // Each test clears those of `beforeExit`, to be rid of node:test's.
-  const atExit = new Set();
+  for (const listener of [...process.listeners("beforeExit"), ...process.listeners("exit")]) ownListeners.add(listener);
   const listing = new Step(["file", file], plan.timeout);
   await listing.attempt(async () => {
     await import(urlOf(file));
     while (collection.pending.length) await collection.pending.shift();
   });
-  // A file may declare its tests only after some work, such as an import().
-  await (collection.tests.length || listing.failure ? turn() : listing.idle({ briefly: true }));
+  holdListeners();
+  if (!listing.failure) await listing.idle(collection.tests.length ? WAIT_FOR_MORE_TESTS : WAIT_FOR_LEFTOVERS);
+  collection.onLate = refuseLateTest;
   checkBuiltIns(listing, testsMock);
   const wanted = plan.only && new Set(plan.only.filter((pair) => pair[0] === file).map((pair) => pair[1]));
   const tests = withFullNames(collection.tests).filter((test) => !wanted || wanted.has(test.fullName));
@@ -33,26 +38,39 @@ async function runFile(file) {
     const leaving = test.groups.filter((group) => !later?.groups.includes(group)).reverse();
     await runHooks(step, entering, "before");
     if (step.failure) for (const group of entering) group.failure = step.failure;
-    for (const listener of listenersOf("beforeExit")) atExit.add(listener);
+    holdListeners();
     await step.own(() => runTest(step, test));
     await runHooks(step, leaving, "after");
-    if (!later) {
-      step.lateness = " A timer or connection is still open after the last test, so Node would not exit.";
-      await awaitLeftovers(step);
-      // Plain Node would run these as it ends, and some tests assert there.
-      for (const listener of new Set([...atExit, ...listenersOf("beforeExit", "exit")])) {
-        if (!ownListeners.includes(listener)) await step.attempt(() => listener.call(process, 0));
-      }
-    }
+    if (!later) await endLikeNode(step);
     checkBuiltIns(step, testsMock);
     if (step.finish({ lines: later ? [] : linesRun() }) !== "passed" && plan.fail_fast) return;
   }
 }
 
-/** Work that nobody awaits may yet fail its test. If some is unfinished, the last test must not be set aside. */
+function holdListeners() {
+  for (const listener of process.listeners("beforeExit")) if (!ownListeners.has(listener)) beforeExit.add(listener);
+  listen();
+}
+
+const refuseLateTest = ({ name }) => blameCurrent(new Error(`The test "${name}" was declared too late to run.`));
+
+/** Work that nobody awaits may yet fail its test, and some tests assert as Node ends. */
+async function endLikeNode(step) {
+  step.lateness = " A timer or connection is still open after the last test, so Node would not exit.";
+  holdListeners();
+  let isIdle = await awaitLeftovers(step);
+  for (const listener of beforeExit) await step.attempt(() => listener.call(process, 0));
+  if (isIdle && beforeExit.size) isIdle = await awaitLeftovers(step);
+  for (const listener of process.listeners("exit")) {
+    if (!ownListeners.has(listener)) await step.attempt(() => listener.call(process, 0));
+  }
+  if (!isIdle) step.forgetAnswer();
+}
+
+/** Whether all work has ended. Only a step that has failed stops waiting for that. */
 async function awaitLeftovers(step) {
-  if (step.outcome !== "failed" && (await step.idle({ briefly: false }))) return;
-  if (plan.fail_fast || !(await step.idle({ briefly: true }))) step.forgetAnswer();
+  if (step.outcome !== "failed" && (await step.idle())) return true;
+  return !plan.fail_fast && step.idle(WAIT_FOR_LEFTOVERS);
 }
 
 function withFullNames(tests) {
@@ -74,7 +92,12 @@ async function runHooks(step, groups, kind, context = {}) {
 function call(step, body, context) {
   if (body.length < 2) return step.attempt(() => body.call(context, context));
   return step.attempt(() => new Promise((resolve, reject) => {
-    const result = body.call(context, context, (error) => (error ? reject(error) : resolve()));
+    let calls = 0;
+    const result = body.call(context, context, (error) => {
+      if (calls++) Promise.reject(error ?? new Error("The test called its callback twice."));
+      else if (error) reject(error);
+      else resolve();
+    });
     if (result instanceof Promise) throw new Error("The test takes a callback, and also returns a promise.");
   }));
 }
@@ -102,7 +125,7 @@ async function runTest(step, { name, options, body, groups }) {
       await runHooks(step, groups.toReversed(), "afterEach", context);
     });
   });
-  collection.onLate = (late) => step.fail(new Error(`The test "${late.name}" was declared too late to run.`));
+  collection.onLate = refuseLateTest;
   await turn();
   if (step.openSubtests) step.fail(new Error("A subtest did not run to its end. Await each one."));
   // node:test's own verdict covers its plans, hooks and timeouts.
