@@ -27,9 +27,10 @@ def type_case(page, row, call, expected):
 
 
 def upload(page, place, name, content):
+    uploader = page.locator(f'[class*="st-key-upload-{place}"] input[type=file]')
+    expect(uploader).to_have_count(1)  # one that has been replaced lingers until the page is drawn whole
     with page.expect_response(re.compile("upload_file")):
-        file = {"name": name, "mimeType": "text/plain", "buffer": content}
-        page.locator(f'[class*="st-key-upload-{place}"] input[type=file]').set_input_files(file)
+        uploader.set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
 
 def download(page, name):
