@@ -50,4 +50,5 @@ def _contradicted_example(code: str, services: Services) -> str:
     exporting = language.completed(code, language.names_taken(tests), services.job)
     run = services.sandbox.run_tests({files.solution: exporting, files.examples: tests}, [files.examples])
     details = [*map(condense, run.broken_files.values()), *(detail_of(t) for t in run.tests if t.outcome != "passed")]
-    return f"The code contradicts an example in the task.\n{details[0]}" if details else ""
+    advice = "Mend the function or, if the example is not about it, give it another name."
+    return f"The code contradicts an example in the task\n{details[0]}\n{advice}" if details else ""

@@ -100,7 +100,7 @@ def _evidence(build: Build, job: BuildJob) -> Evidence:
             by_weakness.setdefault(weakness, []).append(step.file)
     weaknesses = [f"{', '.join(files)}: {weakness}" for weakness, files in by_weakness.items()]
     weaknesses += dict.fromkeys([*build["weaknesses"], *build["whole"]["weaknesses"]])
-    weaknesses += as_weakness(examples_left_out(list(plan_of(build)), job.task), unless_of=())
+    weaknesses += as_weakness(examples_left_out(list(plan_of(build)), job.task))
     sizes = [len(executable_lines(work["files"][step.file])) for step, work, _ in parts]
     shares = [evidence.coverage for _, _, evidence in parts]
     covered = sum(size * (share or 0) for size, share in zip(sizes, shares, strict=True))

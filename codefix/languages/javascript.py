@@ -90,11 +90,11 @@ class JavaScript:
         return examples.examples_as_tests(task, self.files.solution)
 
     def side_examples_as_tests(self, task: str, code: str) -> str:
-        return examples.side_examples_as_tests(task, self.defined_names(code), self.files.solution)
+        return examples.side_examples_as_tests(task, self.outline(code), self.files.solution)
 
     def unchecked(self, task: str, code: str, probes: list[str]) -> list[str]:
         found = [f'The task\'s rule "{rule}" is not checked in {self.title}.' for rule in read_constraints(task)]
-        found += examples.unchecked(task, self.defined_names(code))
+        found += examples.unchecked(task, self.outline(code))
         if not probes:
             found.append("Solutions were not compared on new inputs, since the tests call no function on plain values.")
         return found

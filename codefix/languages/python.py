@@ -24,7 +24,7 @@ from codefix.evidence.names import (
     shape_of,
 )
 from codefix.evidence.scenarios import scenarios
-from codefix.evidence.side_examples import as_weakness, of_functions, side_examples
+from codefix.evidence.side_examples import as_weakness, binding, side_examples
 from codefix.evidence.syntax import parse, parse_any_depth
 from codefix.fixing import cases, guards, merging
 from codefix.fixing.lines import read_parts
@@ -133,10 +133,12 @@ class Python:
         return examples_as_tests(read_examples(task))
 
     def side_examples_as_tests(self, task: str, code: str) -> str:
-        return examples_as_tests(of_functions(self.defined_names(code), side_examples(task)))
+        return examples_as_tests(binding(parse(code), side_examples(task)))
 
     def unchecked(self, task: str, code: str, probes: list[str]) -> list[str]:
-        return as_weakness(side_examples(task), unless_of=self.defined_names(code) | interface.TAKEN)
+        examples = side_examples(task)
+        checked = binding(parse(code), examples)
+        return as_weakness([each for each in examples if each not in checked], built_in=interface.TAKEN)
 
     def extract_code(self, reply: str, names: Collection[str]) -> str | None:
         return replies.extract_code(_DEMONSTRATION.sub("", reply), names)

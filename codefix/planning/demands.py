@@ -85,7 +85,9 @@ def untestable(steps: Sequence[Step], examples: Sequence[Example], wanted: dict[
 
 def unplanned_examples(steps: Sequence[Step], task: str) -> Iterator[str]:
     for function in dict.fromkeys(example.function for example in examples_left_out(steps, task)):
-        if not _is_planned(function, steps):
+        # As in "add5 = make_adder(5)", or the mathematics in "gcd(4, 6) = 2".
+        is_no_function = re.search(rf"(?<!\w){function}(?:\([^=\n]{{0,200}}\))?[ `]*=(?![=>])", task)
+        if not (is_no_function or _is_planned(function, steps)):
             yield f"The task has an example for {function}, which is in no step's interface."
 
 

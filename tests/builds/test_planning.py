@@ -280,6 +280,12 @@ def test_a_plan_cannot_leave_out_a_function_that_the_task_introduces_or_has_an_e
     assert list(demands.unplanned_examples(steps, GRADES)) == ["The task has an example for rank, which is in no step's interface."]  # fmt: skip
 
 
+@pytest.mark.parametrize("remark", ["Reduce it, as in gcd(4, 6) = 2.", "With half = scaler(0.5), half(4) == 2."])
+def test_a_formula_or_a_variable_need_not_be_planned(remark):
+    steps, task = read(step("scale", "t", "def scaler(factor)")), f"Write scaler(factor). {remark}"
+    assert not list(demands.unplanned_examples(steps, task)) and demands.examples_left_out(steps, task)
+
+
 @pytest.mark.parametrize("interface", ["def card(pupils, rank)", "class Card:\n    def rank(self, pupils)"])
 def test_an_example_of_a_parameter_or_a_method_is_allowed_but_left_out(interface):
     steps = read(step("marks", "t", "def mean(values)"), step("card", "t", interface))

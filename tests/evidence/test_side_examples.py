@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from codefix.evidence.examples import read_examples
 from codefix.evidence.side_examples import side_examples
 from codefix.languages.js import examples as js
+from codefix.languages.js.outline import outline
 from codefix.languages.python import Python
 
 UP = "Write up(n, step). "
@@ -22,10 +23,19 @@ UP = "Write up(n, step). "
     ],
 )
 def test_an_example_binds_only_code_that_defines_its_function(task, call):
-    python, defining = Python(), f"def {call.partition('(')[0]}(): pass"
+    python, defining = Python(), f"def {call.partition('(')[0]}(n=1): pass"
     assert call not in python.examples_as_tests(task)
     assert call in python.side_examples_as_tests(task, defining) and not python.unchecked(task, defining, [])
     assert call in python.unchecked(task, "", [])[0] and not python.side_examples_as_tests(task, "")
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["from stairs import down", "down = up(1, 1)", "def down(n, memo): pass", "def down(): pass", "if 0:\n def down(n): pass"],
+)  # fmt: skip
+def test_something_else_of_that_name_is_not_bound(code):
+    task = UP + "By definition down(2) = 1."
+    assert not Python().side_examples_as_tests(task, code) and Python().unchecked(task, code, [])
 
 
 def test_a_built_in_counts_only_where_the_code_has_its_own():
@@ -43,8 +53,8 @@ def test_a_parameter_and_a_stub_have_none(task):
 
 def test_javascript_has_other_built_ins_and_names_what_it_cannot_write():
     task = "Write up(n). Mind that parseInt('2a') === 2. We know sum([1]) === 1, and up(0) throws KeyError."
-    assert "example up(0), sum([1])." in js.unchecked(task, {"up"})[0]
-    assert "example up(0)." in js.unchecked(task, {"up", "sum"})[0]
+    assert "example up(0), sum([1])." in js.unchecked(task, outline("const up = (n) => n;"))[0]
+    assert "example up(0)." in js.unchecked(task, outline("function sum(items) {}"))[0]
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)

@@ -1,11 +1,11 @@
 """Reads a task's names and examples with the readers for Python, and writes the examples for node:test."""
 
+import ast
 import re
-from collections.abc import Collection
 
 from codefix.evidence import interface
 from codefix.evidence.examples import Example, read_examples
-from codefix.evidence.side_examples import as_weakness, of_functions, side_examples
+from codefix.evidence.side_examples import as_weakness, binding, side_examples
 from codefix.evidence.syntax import literal, parse_expression
 from codefix.languages.js.suite import with_header
 from codefix.languages.js.values import spelled, spelled_call
@@ -31,16 +31,16 @@ def examples_as_tests(task: str, file: str) -> str:
     return _as_tests(read_examples(_as_for_python(task)), file)
 
 
-def side_examples_as_tests(task: str, defined: Collection[str], file: str) -> str:
-    return _as_tests(of_functions(defined, side_examples(_as_for_python(task))), file)
+def side_examples_as_tests(task: str, outline: ast.Module | None, file: str) -> str:
+    return _as_tests(binding(outline, side_examples(_as_for_python(task))), file)
 
 
-def unchecked(task: str, defined: Collection[str]) -> list[str]:
+def unchecked(task: str, outline: ast.Module | None) -> list[str]:
     """A weakness, if an example was read that became no test."""
     task = _as_for_python(task)
     side = side_examples(task)
-    tested = [example for example in [*read_examples(task), *of_functions(defined, side)] if _check(example)]
-    return as_weakness([each for each in [*read_examples(task), *side] if each not in tested], unless_of=_BUILT_IN)
+    tested = [example for example in [*read_examples(task), *binding(outline, side)] if _check(example)]
+    return as_weakness([each for each in [*read_examples(task), *side] if each not in tested], built_in=_BUILT_IN)
 
 
 def _as_tests(examples: list[Example], file: str) -> str:
