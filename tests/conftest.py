@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -9,6 +10,12 @@ from tests.model_server import ModelServer
 
 IN_CI = bool(os.environ.get("CI"))
 WANTS_LIVE = bool(os.environ.get("CODEFIX_TEST_LIVE"))
+
+
+def pytest_configure():
+    """A script's background job ignores Ctrl-C, and would pass that on to the commands that tests interrupt."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
