@@ -49,6 +49,9 @@ def _contradicted_example(code: str, services: Services) -> str:
         return ""
     exporting = language.completed(code, language.names_taken(tests), services.job)
     run = services.sandbox.run_tests({files.solution: exporting, files.examples: tests}, [files.examples])
+    if run.passed:
+        return ""
     details = [*map(condense, run.broken_files.values()), *(detail_of(t) for t in run.tests if t.outcome != "passed")]
+    detail = details[0] if details else "The example did not run."
     advice = "Mend the function or, if the example is not about it, give it another name."
-    return f"The code contradicts an example in the task\n{details[0]}\n{advice}" if details else ""
+    return f"The code contradicts an example in the task\n{detail}\n{advice}"
