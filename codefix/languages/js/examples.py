@@ -38,9 +38,9 @@ def side_examples_as_tests(task: str, outline: ast.Module | None, file: str) -> 
 def unchecked(task: str, outline: ast.Module | None) -> list[str]:
     """A weakness, if an example was read that became no test."""
     task = _as_for_python(task)
-    side = side_examples(task)
-    tested = [example for example in [*read_examples(task), *binding(outline, side)] if _check(example)]
-    return as_weakness([each for each in [*read_examples(task), *side] if each not in tested], built_in=_BUILT_IN)
+    asked, side = read_examples(task), side_examples(task)
+    tested = [example for example in [*asked, *binding(outline, side)] if _check(example)]
+    return as_weakness([each for each in [*asked, *side] if each not in tested], built_in=_BUILT_IN)
 
 
 def _as_tests(examples: list[Example], file: str) -> str:
