@@ -18,7 +18,7 @@ from streamlit.testing.v1 import AppTest
 import codefix
 from codefix import api
 from codefix.runs.database import Transaction
-from codefix.runs.store import open_database
+from codefix.runs.opening import open_database
 from codefix.settings import load_settings
 from codefix.web import page
 from tests.model_server import ModelServer

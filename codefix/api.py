@@ -28,7 +28,7 @@ from codefix.jobs import (
 from codefix.languages import choose
 from codefix.repair_intake import repair_job
 from codefix.results import Isolation, Result
-from codefix.runs.store import open_database
+from codefix.runs.opening import open_database
 from codefix.settings import load_settings
 from codefix.text import plain, read_text
 from codefix.workbench import Workbench, fix_unstored, hold_sessions, new_run_id

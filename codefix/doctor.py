@@ -9,7 +9,8 @@ from codefix.errors import CodeFixError
 from codefix.languages import problems
 from codefix.models import diagnose_model, resolve_model
 from codefix.results import Isolation, Record
-from codefix.runs.store import Store, open_database
+from codefix.runs.opening import open_database
+from codefix.runs.store import Store
 from codefix.sandbox import NodeSandbox, Sandbox
 from codefix.settings import Settings, load_settings
 

@@ -36,7 +36,8 @@ from codefix.results import Result
 from codefix.runs.build_folder import check_room
 from codefix.runs.database import Claim
 from codefix.runs.delivery import apply_repair, check_folder
-from codefix.runs.store import Store, open_database
+from codefix.runs.opening import open_database
+from codefix.runs.store import Store
 from codefix.sandbox import Sandbox
 from codefix.settings import Settings, load_settings
 

@@ -24,9 +24,10 @@ from codefix.jobs import MAX_TIMEOUT, BuildJob
 from codefix.results import Isolation, Result
 from codefix.runs.build_folder import check_room
 from codefix.runs.execution import BaseExecution, Parts
+from codefix.runs.journal import StoredJournal
 from codefix.runs.repairing import Kept
 from codefix.runs.sessions import StoredSessions
-from codefix.runs.store import Store, StoredJournal
+from codefix.runs.store import Store
 from codefix.tools import Sessions
 
 

@@ -15,9 +15,10 @@ from codefix.events import Emit, Event, ModelReady, Notice, ToolCalled
 from codefix.jobs import RepairJob
 from codefix.results import Result, Usage
 from codefix.runs.execution import BaseExecution, Parts
+from codefix.runs.journal import StoredJournal
 from codefix.runs.remote_sessions import RemoteSessions
 from codefix.runs.sessions import StoredSessions
-from codefix.runs.store import Store, StoredJournal
+from codefix.runs.store import Store
 from codefix.tools import ServedTurn, Sessions
 
 

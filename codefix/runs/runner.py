@@ -18,9 +18,10 @@ from codefix.results import Result
 from codefix.runs.building import BuildExecution
 from codefix.runs.delivery import deliver
 from codefix.runs.execution import Execution, Parts
+from codefix.runs.journal import StoredJournal
 from codefix.runs.recorder import Recorder
 from codefix.runs.repairing import RepairExecution
-from codefix.runs.store import Store, StoredJournal
+from codefix.runs.store import Store
 
 
 class Runner:

@@ -15,14 +15,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import JsonValue, TypeAdapter
 
-from codefix.errors import Cancelled, InputError, RunGoing, SetupError, UnknownRun
+from codefix.errors import Cancelled, InputError, RunGoing, UnknownRun
 from codefix.events import Event, Finished
 from codefix.jobs import OPERATOR, Job, Run, RunState
 from codefix.models.base import Reply
 from codefix.results import Result, Usage
 from codefix.runs.database import Claim, Database, T, Transaction
-from codefix.runs.sqlite import Sqlite
-from codefix.settings import Settings
 from codefix.text import shorten, storable
 
 if TYPE_CHECKING:
@@ -48,21 +46,6 @@ def _event_reader() -> TypeAdapter[Event]:
 @cache
 def _job_reader() -> TypeAdapter[Job]:
     return TypeAdapter(Job)
-
-
-def open_database(settings: Settings) -> Database:
-    if settings.database_url is None:
-        return Sqlite(settings.home)
-    try:
-        import prometheus_client  # noqa: F401  (so that any missing part of the extra is named here)
-
-        from codefix.runs.postgres import Postgres
-    except ImportError as error:
-        raise SetupError(
-            f"CODEFIX_DATABASE_URL is set, but {error.name or 'psycopg'} cannot be imported. "
-            'Run pip install "codefix[team]", or leave the setting out.'
-        ) from error
-    return Postgres(settings.database_url)
 
 
 class LeaseLost(Cancelled):
@@ -399,20 +382,3 @@ def end_run(transaction: Transaction, run_id: str, status: Literal["cancelled", 
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-class StoredJournal:
-    """One run's replies, for `Asker`."""
-
-    def __init__(self, store: Store, run_id: str) -> None:
-        self._store = store
-        self._run_id = run_id
-        self._earlier = store.replies(run_id)
-        self.usage = sum((reply.usage for reply in self._earlier.values()), Usage())
-
-    def recall(self, key: str) -> Reply | None:
-        return self._earlier.get(key)
-
-    def record(self, key: str, reply: Reply) -> None:
-        self._store.save_reply(self._run_id, key, reply)
-        self.usage += reply.usage

@@ -16,7 +16,8 @@ from codefix.events import Finished, Notice
 from codefix.jobs import WriteJob
 from codefix.models.base import Reply
 from codefix.results import Result, Usage
-from codefix.runs.store import LeaseLost, Store, open_database
+from codefix.runs.opening import open_database
+from codefix.runs.store import LeaseLost, Store
 from codefix.settings import load_settings
 from codefix.text import storable
 from tests.scripts import RIGHT, TASK, TESTS, cli
