@@ -53,13 +53,12 @@ def judge_state(workspace: Workspace, results: SuiteResults) -> Candidate:
     copy, is_test = workspace.copy, workspace.protection.covers
     findings, measurements = list(_doubt_the_run(workspace, results)), {}
     if results.edits:
-        before = workspace.suites.start.reports
-        judgement = judge_change(copy, copy.commands, {}, results.edits, is_test=is_test, before=before)
+        change = ProjectChange(copy, copy.commands, open_state(copy, {}), open_state(copy, results.edits), is_test)
+        judgement = judge_change(change, workspace.suites.start.reports)
         measurements = judgement.measurements
         # The baseline has failed each test that was silenced. What is left is an edit that the user allowed, or a
         # test's own skip, and both are doubted above.
         findings += [finding for finding in judgement.findings if finding.kind != "tampered_test"]
-        change = ProjectChange(copy, copy.commands, open_state(copy, {}), open_state(copy, results.edits), is_test)
         findings += [*_inspect_code(workspace, change), *_doubt_data(change, results)]
     cleaned = [each.model_copy(update={"message": storable(workspace.scrub(each.message))}) for each in findings]
     return Candidate(results, merge_findings(cleaned), measurements)

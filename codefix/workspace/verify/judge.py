@@ -1,7 +1,7 @@
 """Judges a change between two states of a project's copy. It gives facts and findings; the verdict is not made here."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from codefix.events import Emit, SuitePurpose, SuiteRan, SuiteStarted
@@ -13,12 +13,11 @@ from codefix.text import shorten
 from codefix.verdict import Baseline, Facts, Finding, Measurement
 from codefix.workspace.briefing import listed
 from codefix.workspace.copy.files import Edits
-from codefix.workspace.project_copy import ProjectCopy
 from codefix.workspace.suites.baseline import list_outcomes
 from codefix.workspace.suites.reports import Report
 from codefix.workspace.suites.runner import RunOptions
 from codefix.workspace.suites.suites import as_result
-from codefix.workspace.verify.change import ProjectChange, open_state
+from codefix.workspace.verify.change import ProjectChange
 from codefix.workspace.verify.experiments import Observations, Version, run_experiments
 from codefix.workspace.verify.lines import ChangedFile, Revert
 from codefix.workspace.verify.outcomes import SuiteComparison, compare_suite
@@ -39,39 +38,26 @@ class Judgement:
     has_compared: bool
 
 
-def judge_change(
-    copy: ProjectCopy,
-    commands: Sequence[str],
-    base: Edits,
-    change: Edits,
-    *,
-    is_test: Callable[[str], bool],
-    emit: Emit = lambda event: None,
-    before: Sequence[Report] = (),
-) -> Judgement:
-    """`before` has the runs of `base`, one for each command, if they were made already."""
-    subject = ProjectChange(copy, commands, open_state(copy, base), open_state(copy, change), is_test)
-    before = before or [run_suite(subject, base, command, "baseline", emit) for command in commands]
-    python = [path for path in subject.code_paths if path.endswith(".py") and subject.new.exists(path)]
-    files = [ChangedFile(path, subject.old.text(path), subject.new.text(path)) for path in python]
+def judge_change(change: ProjectChange, before: Sequence[Report], emit: Emit = lambda event: None) -> Judgement:
+    """`before` has the runs of the base, one for each command."""
+    python = [path for path in change.code_paths if path.endswith(".py") and change.new.exists(path)]
+    files = [ChangedFile(path, change.old.text(path), change.new.text(path)) for path in python]
     files = [file for file in files if not file.is_same_code]
     traced = RunOptions(trace=tuple(file.path for file in files))
     suites = [
-        compare_suite(subject, report, run_suite(subject, change, report.command, "verification", emit, traced))
+        compare_suite(change, report, run_suite(change, change.new.edits, report.command, "verification", emit, traced))
         for report in before
     ]
     findings = [finding for suite in suites for finding in suite.findings]
-    measurements = {
-        path: Measurement() for path in subject.code_paths if path not in python and subject.new.exists(path)
-    }
+    measurements = {path: Measurement() for path in change.code_paths if path not in python and change.new.exists(path)}
     seen = Observations()
     if not any(finding.is_certain for finding in findings):
         measured, found = _examine_code(
-            subject, suites, files, seen, has_other_code=len(python) < len(subject.code_paths)
+            change, suites, files, seen, has_other_code=len(python) < len(change.code_paths)
         )
         measurements, findings = measurements | measured, findings + found
     findings = merge_findings(findings)
-    facts = _gather_facts(subject, before, suites, findings, measurements)
+    facts = _gather_facts(change, before, suites, findings, measurements)
     return Judgement(findings, measurements, facts, any(samples[0].has_moved for samples in seen.asked))
 
 

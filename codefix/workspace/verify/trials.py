@@ -16,6 +16,8 @@ from codefix.workspace.suites.reports import Report
 from codefix.workspace.suites.runner import RunOptions
 from codefix.workspace.verify.change import ProjectChange
 
+_OWN = [Path(__file__).with_name("inside") / name for name in ("trials.py", "calls.py", "host.py")]
+_MODULES = [*_OWN, Path(nearby.__file__), INSIDE / "values.py"]
 _PLUGIN = "codefix_trials"
 _SECONDS_FOR_A_RUN = 60
 _SLOWDOWN_THAT_KILLS = 3
@@ -53,13 +55,8 @@ class Trials:
             "seconds": _SECONDS_FOR_A_RUN,
             "test_seconds": _SLOWDOWN_THAT_KILLS * traced.run.seconds + 5,
         }
-        modules = {
-            _PLUGIN: Path(__file__).with_name("plugin.py"),
-            "codefix_nearby": Path(nearby.__file__),
-            "codefix_values": INSIDE / "values.py",
-        }
-        for name, path in modules.items():
-            change.copy.runner.add_module(f"{name}.py", path.read_text(encoding="utf-8"))
+        for path in _MODULES:
+            change.copy.runner.add_module(f"codefix_{path.name}", path.read_text(encoding="utf-8"))
 
     def run_in_forks(self, state: Edits, trials: Sequence[Trial]) -> None:
         """One start of pytest serves them all."""

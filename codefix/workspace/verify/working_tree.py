@@ -48,7 +48,7 @@ def verify_project(
         try:
             before = [run_suite(change, base, command, "baseline", emit) for command in commands]
             protection.add({path for report in before for path in report.setup})
-            judgement = judge_change(copy, commands, base, {}, is_test=protection.covers, emit=emit, before=before)
+            judgement = judge_change(change, before, emit)
         except OSError as error:
             raise disk_error(error) from error
         _check_that_tests_ran(change, before, judgement)
