@@ -113,7 +113,7 @@ class _Experiments:
                     return
                 say(_clock() - started)
 
-        return _host.in_a_fork(run)
+        return list(_host.in_a_fork(run))
 
     def _run_test(self, test: str, following: Any, watcher: Any) -> bool:
         item, failures = self._items[test], self._session.testsfailed
