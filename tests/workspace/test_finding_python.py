@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from codefix import SetupError
 from codefix.workspace.copy.environments import find_python
 from tests.workspace.support import CALC, FIX, SUBMIT, Script, repair, write
 
@@ -83,3 +84,9 @@ def test_an_environment_that_came_with_a_commit_is_never_run(project, monkeypatc
     subprocess.run(["git", "add", "."], cwd=project, check=True)
     subprocess.run(["git", "config", "core.fsmonitor", f"touch {project}/canary"], cwd=project, check=True)
     assert found(project, [".venv"])[0] == sys.executable and not (project / "canary").exists()
+
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    assert found(project, [".venv"])[0] == sys.executable
+    (project / ".git/index").write_text("damaged")
+    with pytest.raises(SetupError, match=r"(?s)git cannot tell.*--python"):
+        found(project, [".venv"])

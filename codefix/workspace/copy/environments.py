@@ -21,6 +21,7 @@ import platformdirs
 import yaml
 
 from codefix.errors import SetupError
+from codefix.text import shorten
 from codefix.workspace.copy.snapshot import Snapshot, is_environment
 
 _USUAL_NAMES = (".venv", "venv", "env", ".env")
@@ -71,12 +72,21 @@ def _is_committed(environment: Path, project: Path) -> bool:
     if not ((top / ".git").exists() and real.is_relative_to(top) and shutil.which("git")):
         return False
     parts = [str(real / part) for part in ("pyvenv.cfg", "conda-meta", *_INTERPRETERS)]
+    # In a container, the project often belongs to another user. Listing its files runs nothing that they configured.
+    settings = ["-c", "core.fsmonitor=false", "-c", f"safe.directory={top}", "--literal-pathspecs"]
     listing = subprocess.run(
-        ["git", "-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--recurse-submodules", "--", *parts],
+        ["git", *settings, "ls-files", "--recurse-submodules", "--", *parts],
         cwd=top,
         stdin=subprocess.DEVNULL,
         capture_output=True,
+        text=True,
+        errors="replace",
     )
+    if listing.returncode:
+        raise SetupError(
+            f"git cannot tell whether the environment {environment} came with a commit: "
+            f"{shorten(listing.stderr.strip(), 200)}\nIf you made it yourself, name its interpreter with --python."
+        )
     return bool(listing.stdout)
 
 
