@@ -96,6 +96,10 @@ def sees(page, text):
     expect(page.get_by_text(text).first).to_be_visible()
 
 
+def fetch_status(page, address):
+    return page.evaluate("async address => (await fetch(address)).status", address)
+
+
 def test_only_a_sign_in_that_still_holds_gets_a_download(team, model, provider, visitor, start_worker, database_url):
     model.script = {"generate_tests": [TESTS], "generate_code": [RIGHT]}
     token, manager = team.people.add(ADA), team.manager(ADA)
@@ -149,7 +153,7 @@ def test_only_a_sign_in_that_still_holds_gets_a_download(team, model, provider, 
 
 @pytest.mark.browser
 def test_a_sign_in_lasts_until_it_ends_in_every_tab_and_a_lost_worker_is_no_dead_end(
-    team, model, provider, site, profile, start_worker
+    team, model, provider, site, profile, start_worker, database_url
 ):
     is_held, release = threading.Event(), threading.Event()
     model.script = {
@@ -165,6 +169,8 @@ def test_a_sign_in_lasts_until_it_ends_in_every_tab_and_a_lost_worker_is_no_dead
     sign_in(page, "not-a-token")
     sees(page, "That token is not known here")
     sign_in(page, token)
+    sees(page, ADA)
+    page.reload()
     tab(page, "Repair")
     sees(page, "--server URL")
     assert page.evaluate("document.cookie").count(COOKIE) == field(page, "Project folder").count() == 0
@@ -207,12 +213,15 @@ def test_a_sign_in_lasts_until_it_ends_in_every_tab_and_a_lost_worker_is_no_dead
     other = profile.new_page()
     other.goto(page.url)
     expect_verdict(other, "Stopped")
+    file = button(other, "Download build.zip").get_attribute("href")
+    assert fetch_status(other, file) == 200
     button(page, "Sign out").click()
     expect(field(other, "Token")).to_be_visible()
+    assert fetch_status(other, file) == 403
     expect(other.get_by_text("secret plan")).to_have_count(0)
     sign_in(other, bobs_token)
     sees(other, f"There is no run '{hers}'. History lists yours.")
-    assert "secret plan" not in other.content()
+    assert "secret plan" not in other.content() and fetch_status(other, file) == 404
     team.people.remove("bob")
     expect(field(other, "Token")).to_be_visible()
 
@@ -221,3 +230,5 @@ def test_a_sign_in_lasts_until_it_ends_in_every_tab_and_a_lost_worker_is_no_dead
     expect_verdict(other, "Stopped")
     other.reload()
     expect(field(other, "What to build")).to_have_value(f"{build.TASK} Her secret plan.")
+    query(database_url, "UPDATE sign_ins SET expires = now()")
+    expect(field(other, "Token")).to_be_visible()

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from codefix.web.examples import BROKEN_EXAMPLES
+from tests.nodes import needs_node
 from tests.scripts import RIGHT, TASK, TESTS
 from tests.web.steps import button, download, expect_verdict, fenced, field, pick, run_id, tab, type_case, upload
 
@@ -59,9 +60,22 @@ def test_a_file_or_an_example_replaces_a_paste_and_what_belonged_to_the_last_fil
     expect(page.locator(".cf-upload")).to_have_text([re.compile("sums.py"), re.compile("cases.csv")])
     expect(field(page, "Code")).to_have_value(PASTE)
 
-    field(page, "Code").fill("function add(a, b) {\n  return a - b;\n}\n")
-    tab(page, "Test file")
-    expect(page.locator(".cf-upload")).to_have_text([re.compile("cases.csv")])
+
+@needs_node
+def test_javascript_pasted_over_an_uploaded_python_file_runs_as_javascript(page, model):
+    broken = "function add(a, b) {\n  return a - b;\n}\n"
+    model.script = {"analyze_error": ["It subtracts."], "generate_code": [f"```js\n{broken.replace('-', '+')}```"]}
+    tab(page, "Fix")
+    page.get_by_text("Quick", exact=True).click()
+    upload(page, "code", "sums.py", PASTE.encode())
+    expect(field(page, "Code")).to_have_value(PASTE)
+    type_case(page, 1, "add(1, 2)", "3")
+    field(page, "Code").fill(broken)
+    button(page, "Fix it").click()
+    expect_verdict(page, "Passed")
+    assert download(page, "solution.js").decode() == broken.replace("-", "+")
+    expect(page.locator(".cf-upload")).to_have_count(0)
+    assert not any("sums" in request.prompt or "def add" in request.prompt for request in model.requests)
 
 
 def test_other_choices_make_another_run_and_history_fills_the_form(page, model):
