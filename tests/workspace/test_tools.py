@@ -270,6 +270,9 @@ def test_grep(use):
     assert use("grep", pattern="y = 2", include="**/*.{py,js}", context_lines=1) == (
         "thrice.py-1-x = 1\nthrice.py:2:y = 2\nthrice.py-3-x = 1"
     )
+    assert use("grep", pattern="^line [34]$", include="long.txt", context_lines=2).split("\n") == [
+        f"long.txt{mark}{n}{mark}line {n}" for n, mark in enumerate("--::--", 1)
+    ]
     assert use("grep", pattern="add(", include="tests").endswith("tests/test_calc.py:5:    assert add(20, 13) == 33")
     assert "more matches" in use("grep", pattern="line")
     assert use("grep", pattern="assert 7 == 33").startswith(".codefix/logs/")

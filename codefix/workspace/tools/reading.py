@@ -7,6 +7,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain, pairwise
 
 import regex
 
@@ -110,15 +111,23 @@ class Viewer:
         if not text or not search(text, 0):
             return
         text = self._scrub(text).removesuffix("\n")
-        lines, position, number = text.split("\n"), 0, 0
-        while match := search(text, position):
-            number += text.count("\n", position, match.start())
-            around = range(max(0, number - context), min(len(lines), number + context + 1))
+        lines, shown = text.split("\n"), 0
+
+        def find_lines() -> Iterator[int]:
+            position = number = 0
+            while match := search(text, position):
+                number += text.count("\n", position, match.start())
+                yield number
+                position, number = text.find("\n", match.start()) + 1, number + 1
+                if not position:
+                    return
+
+        # Where matches lie close together, each line is shown once.
+        for number, following in pairwise(chain(find_lines(), [len(lines)])):
+            around = range(max(shown, number - context), min(following, number + context + 1))
             marks = ((n, ":" if n == number else "-") for n in around)
             yield "\n".join(f"{path}{mark}{n + 1}{mark}{shorten(lines[n], _MAX_LINE)}" for n, mark in marks)
-            position, number = text.find("\n", match.start()) + 1, number + 1
-            if not position:
-                return
+            shown = around.stop
 
 
 def _compiled(pattern: str) -> tuple[regex.Pattern[str], str]:
