@@ -192,6 +192,22 @@ def test_a_new_module_that_its_old_test_could_not_import(project):
     assert (verdict_of(result), result.findings) == ("strong", [])
 
 
+@pytest.mark.parametrize(
+    ("tests", "verdict", "told"),
+    [
+        ("from lib import Sized\n" + RED, "weak", "its imports were edited"),
+        (as_tests(*FITS_CHECKS), "failed", "edited so that it loads"),
+        (RED.replace("from lib import *", "from operator import lt as fits"), "failed", "edited so that it loads"),
+    ],
+    ids=["ported", "a test dropped on the way", "another function tested"],
+)  # fmt: skip
+def test_a_test_file_that_loads_only_with_new_imports(project, tests, verdict, told):
+    gone, lib = "from collections import Sized\n", FITS.replace("<=", "<")
+    base = {"lib.py": gone + lib, "test_lib.py": gone + RED}
+    result = verify(project, base, {"lib.py": "from collections.abc import Sized\n" + lib, "test_lib.py": tests})
+    assert verdict_of(result) == verdict and any(told in finding.message for finding in result.findings)
+
+
 def test_a_change_that_no_test_asks_for_is_unproven(project):
     result = change_code(project, FITS, ("<=", "<"), FITS_CHECKS, [])
     assert verdict_of(result) == "weak" and "fits(4, 2) now gives False" in find(result, "unproven").message

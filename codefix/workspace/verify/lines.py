@@ -125,6 +125,15 @@ class ChangedFile:
         return not is_declaration and not (added and added[0] in self._tree.body and isinstance(added[0], ast.Assign))
 
 
+def differs_only_in_imports(old: str, new: str) -> bool:
+    rests = []
+    for tree in map(parse_any_depth, (old, new)):
+        if tree is None:
+            return False
+        rests.append(_describe_tree([node for node in tree.body if not isinstance(node, ast.Import | ast.ImportFrom)]))
+    return rests[0] == rests[1]
+
+
 def _is_prose(node: ast.AST) -> bool:
     match node:
         case ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant() | ast.Tuple()):
@@ -150,6 +159,10 @@ def _describe_code(source: str, *, with_bodies: bool = True) -> str | None:
     tree = parse_any_depth(source)
     if tree is None or (with_bodies and bytecode(source) is None):
         return None
+    return _describe_tree(tree, with_bodies=with_bodies)
+
+
+def _describe_tree(tree: ast.AST | list[ast.stmt], *, with_bodies: bool = True) -> str:
     words: list[object] = []
     pending: list[object] = [tree]
     while pending:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from codefix.evidence.condense import headline
@@ -14,6 +14,7 @@ from codefix.workspace.protection import changes_inline_tests
 from codefix.workspace.suites.baseline import list_outcomes
 from codefix.workspace.suites.reports import Report, TestOutcome
 from codefix.workspace.verify.change import ProjectChange
+from codefix.workspace.verify.lines import differs_only_in_imports
 
 Outcomes = dict[str, TestOutcome]
 
@@ -37,10 +38,14 @@ def compare_suite(change: ProjectChange, before: Report, after: Report) -> Suite
     compared.old_failures = {name for name, each in new.items() if each.fails and _fails(old, name)}
     _check_new_failures(change, compared)
     old_tests = _run_old_tests(change, before, compared)
-    if after.tests or not any(each.fails for each in new.values()):
-        compared.findings += _find_silenced_tests(change, old, old_tests, new)
     without = _run_without_the_change(change, before, after)
     compared.mended = [name for name, each in new.items() if each.passes and _fails(without, name)]
+    ported = _list_ported_files(change, old, old_tests, compared.mended)
+    for path in ported:
+        message = f"{path} could not be loaded at the base, and its imports were edited. Check that it tests the same."
+        compared.findings.append(_at_test(change, path, "changed_test", message))
+    if after.tests or not any(each.fails for each in new.values()):
+        compared.findings += _find_silenced_tests(change, old, old_tests, new, ported)
     compared.findings += _find_edited_doctests(change, old, new)
     compared.findings += _find_dropped_tests(change, old_tests, new)
     return compared
@@ -123,7 +128,19 @@ def _run_old_tests(change: ProjectChange, before: Report, compared: SuiteCompari
     return outcomes
 
 
-def _find_silenced_tests(change: ProjectChange, old: Outcomes, old_tests: Outcomes, new: Outcomes) -> Iterator[Finding]:
+def _list_ported_files(change: ProjectChange, old: Outcomes, old_tests: Outcomes, mended: list[str]) -> list[str]:
+    """Test files that load only with their new imports, keep every test as it was, and still need the change."""
+    return [
+        path
+        for path in sorted({_file_of(name) for name in mended})
+        if all(path in each and each[path].fails for each in (old, old_tests))
+        and differs_only_in_imports(change.old.text(path), change.new.text(path))
+    ]
+
+
+def _find_silenced_tests(
+    change: ProjectChange, old: Outcomes, old_tests: Outcomes, new: Outcomes, spared: Container[str] = ()
+) -> Iterator[Finding]:
     """Tests of the base that the change's code does not pass, and that the change's own run does not show failing."""
     cases_before, cases_now = (Counter(name.partition("[")[0] for name in each) for each in (old, old_tests))
     holders = {_file_of(name) for name, each in old_tests.items() if "::" in name and each.outcome != "skipped"}
@@ -131,7 +148,7 @@ def _find_silenced_tests(change: ProjectChange, old: Outcomes, old_tests: Outcom
     changed: list[str] = []
     for name in filter(None, dict.fromkeys([*old, *old_tests])):
         was, would, function = _look_up(old, name), _look_up(old_tests, name), name.partition("[")[0]
-        if was is None or was.outcome == "skipped" or _fails(new, name) or (would and would.passes):
+        if name in spared or was is None or was.outcome == "skipped" or _fails(new, name) or (would and would.passes):
             continue
         is_renamed = cases_now[function] >= cases_before[function]  # as with a random parameter
         if would is None and (
@@ -165,7 +182,8 @@ def _find_dropped_tests(change: ProjectChange, old_tests: Outcomes, new: Outcome
 def _describe_fate(name: str, new: Outcomes) -> str:
     outcome = _look_up(new, name)
     if outcome is None:
-        return "it is no longer run"
+        is_loaded = any(_file_of(each) == name for each in new)
+        return "it or its setup was edited so that it loads" if is_loaded else "it is no longer run"
     return "it is now skipped" if outcome.outcome == "skipped" else "it or its setup was edited so that it passes"
 
 
