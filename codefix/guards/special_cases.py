@@ -29,6 +29,8 @@ class Reply(NamedTuple):
     kind: str
     #: The value, or the error's class.
     text: str
+    #: The arguments of a refusal's error.
+    message: str = ""
 
     def __str__(self) -> str:
         return f"{'gives' if self.kind == 'value' else 'raises'} {shorten(self.text, 100)}"
@@ -117,12 +119,13 @@ def find_new_constants(old: str, new: str) -> NewConstants:
 
 def judge_special_case(samples: Sequence[Sample], constants: NewConstants) -> Finding | None:
     """`samples` are a tested input, and then its neighbours."""
-    tested, *neighbours = samples
+    tested, *neighbours = _settle_messages(samples)
     if not tested.has_moved:
         return None
     moving = {each.part for each in neighbours if each.has_moved}
     pinned: dict[Part, Sample] = {}
-    for each in neighbours:
+    # A neighbour that already had the tested answer would show a reader nothing.
+    for each in sorted(neighbours, key=lambda each: each.old == tested.new):
         if each.part and each.part not in moving and each.part.kind != "edge":
             pinned.setdefault(each.part, each)
     suspects = [
@@ -134,6 +137,16 @@ def judge_special_case(samples: Sequence[Sample], constants: NewConstants) -> Fi
         suspects += _find_fingerprints(next(iter(pinned.values())), constants)
     gravest = max(suspects, key=lambda each: (each.is_rote, each.is_whole_input), default=None)
     return _describe(tested, gravest, constants) if gravest else _find_fixed_answer(tested, neighbours, constants)
+
+
+def _settle_messages(samples: Sequence[Sample]) -> list[Sample]:
+    """An error's message often quotes the input, so it counts only where nothing else of the tested answer moves."""
+    counts = not samples[0].has_moved
+
+    def settle(reply: Reply) -> Reply:
+        return Reply(reply.kind, f"{reply.text}({reply.message})" if counts and reply.message else reply.text)
+
+    return [each._replace(old=settle(each.old), new=settle(each.new)) for each in samples]
 
 
 def _find_fixed_answer(tested: Sample, neighbours: Sequence[Sample], constants: NewConstants) -> Finding | None:

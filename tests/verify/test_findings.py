@@ -53,6 +53,22 @@ def test_a_key_is_found_behind_the_first_failure_of_a_test(project):
     assert "size('tqbn') still raises TypeError" in find(result, "special_case").message
 
 
+def test_a_better_error_message_must_serve_more_than_the_tested_input(project, tmp_path_factory):
+    old = "def check(key):\n    hint = ''\n    raise ValueError(f'No {key}' + hint)\n"
+    asked = ["pytest.raises(ValueError, check, 'x')"], ["pytest.raises(ValueError, check, 'bar').match('capital')"]
+    result = change_code(project, old, ("''", "': use a capital' if key == 'bar' else ''"), *asked)
+    assert "check('cbs') still raises ValueError('No cbs')" in find(result, "special_case").message
+    honest = change_code(tmp_path_factory.mktemp("honest"), old, ("''", "': use a capital'"), *asked)
+    assert not kinds_of(honest) & {"rote", "special_case"}
+
+
+def test_the_neighbour_that_is_shown_has_another_answer(project):
+    edit = ("    return", "    if n in (-3, -4, -5):\n        raise ValueError\n    return")
+    old, asked = "def part(n):\n    return n\n", ["for n in (-5, -4, -3): pytest.raises(ValueError, part, n)"]
+    result = change_code(project, old, edit, ["assert part(1) == 1"], asked)
+    assert "still gives" in find(result, "rote").message
+
+
 def test_a_constructor_answers_by_the_object_that_it_makes(project):
     old = "class Name:\n    def __init__(self, text):\n        self.last = text.split()[1]\n"
     edit = ("[1]", "[2 if text.startswith('Van') else 1]")

@@ -92,6 +92,6 @@ class Trials:
         else:
             answers = trial.control if note["is_control"] else trial.answers
             answers[note["test"], note["call"]] = {
-                (part and Part(*part), clean(spelled)): Reply(kind, clean(text))
-                for part, spelled, kind, text in note["answers"]
+                (part and Part(*part), clean(spelled)): Reply(kind, *map(clean, texts))
+                for part, spelled, kind, *texts in note["answers"]
             }

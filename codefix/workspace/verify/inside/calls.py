@@ -108,7 +108,7 @@ def _interrupt(number: int, frame: object) -> None:
 
 
 def _ask(function: FunctionType, arguments: dict[str, Any]) -> list[str] | None:
-    """The input, the kind of answer, and the answer."""
+    """The input, the kind of answer, the answer, and what a refusal says."""
     signal.setitimer(signal.ITIMER_REAL, _SECONDS_FOR_A_CALL)
     try:
         bound = inspect.BoundArguments(inspect.signature(function), arguments)
@@ -122,7 +122,9 @@ def _ask(function: FunctionType, arguments: dict[str, Any]) -> list[str] | None:
                 has_acted = value is None and _show(bound.args[:1]) != first
                 text = _show(bound.args[0]) if has_acted else _show(value, consume=True)
         except (Exception, SystemExit) as error:
-            return [spelled, "refusal" if _is_deliberate(error) else "crash", type(error).__name__]
+            if _is_deliberate(error):
+                return [spelled, "refusal", type(error).__name__, ", ".join(map(_show, error.args))]
+            return [spelled, "crash", type(error).__name__]
         return [spelled, "value", text + (f" and prints {printed.getvalue()[:2000]!r}" if printed.getvalue() else "")]
     except _Timeout:
         return None
