@@ -103,6 +103,8 @@ def _explain_no_voucher(facts: Facts) -> str:
         )
     if facts.tests and all(test.outcome == "skipped" for test in facts.tests):
         return "every test is skipped, so nothing shows that the code works"
+    if facts.baseline and facts.baseline.is_users_change:
+        return "no test passes, so nothing shows that the change works: mend the tests that fail, or add one"
     return "no test is left that can vouch for the code: add an example to the task, or a test of your own"
 
 

@@ -37,8 +37,22 @@ def test_a_clean_branch_is_held_against_where_it_left_main(project):
     git(commit(project, BASE), "switch", "-c", "topic")
     git(commit(project, FIX), "switch", "main")
     git(commit(project, {"later.py": ""}), "switch", "topic")
-    assert read_base(project).keys() == FIX.keys()
-    assert read_base(project, "main").keys() == {*FIX, "later.py"}
+    assert read_base(project).keys() == read_base(project, "main").keys() == FIX.keys()
+
+
+def test_a_stray_file_does_not_hide_that_the_branch_went_unjudged(project):
+    git(commit(project, FIX | {"test_lib.py": BASE["test_lib.py"]}), "switch", "-c", "topic")
+    write(project, {"notes.txt": "Later.\n"})
+    assert codefix.verify(project).findings == []
+    write(commit(project, BASE), {"notes.txt": "Now.\n"})
+    assert "use --base main" in codefix.verify(project).findings[0].message
+    assert codefix.verify(project, base="main").findings[0].kind == "broken_test"
+
+
+def test_a_change_to_a_project_with_no_passing_test_is_told_so(project):
+    write(commit(project, {**BASE, "test_lib.py": as_tests("assert double(3) == 6")}), {"notes.txt": ""})
+    result = codefix.verify(project)
+    assert result.status != "passed" and "mend the tests that fail" in result.reason
 
 
 def test_a_folder_inside_a_repository(project):
@@ -56,7 +70,8 @@ def test_each_missing_base_gets_its_own_message(project, tmp_path, monkeypatch):
     assert "not in a git working tree" in refuse(write(project, BASE))
     git(project, "init", "-b", "main")
     assert "no commit yet" in refuse(project)
-    commit(commit(project, BASE), FIX)
+    assert "Make the change first" in refuse(commit(project, BASE))
+    commit(project, FIX)
     assert "There is no change to verify" in refuse(project)
     for ref in ("nonsense", "--output=x", "HEAD:lib.py", "a\nb", "HEAD~1..HEAD"):
         assert "git knows no commit" in refuse(project, base=ref)

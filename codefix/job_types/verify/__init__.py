@@ -45,7 +45,8 @@ class VerifyOptions(Options):
         str | None,
         Option(
             "line",
-            "The commit to compare with. By default HEAD, or in a clean tree the merge base with the default branch.",
+            "The commit to compare with, or the branch that this one left. By default HEAD, or in a clean tree the "
+            "merge base with the default branch.",
             "REF",
             placeholder="HEAD, or in a clean tree the merge base with the default branch",
             is_flag=True,

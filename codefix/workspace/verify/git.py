@@ -51,19 +51,34 @@ class Repository:
     def find_base(self, snapshot: Snapshot, ref: str | None) -> tuple[str, Edits]:
         """The base's name for a person, and the edits that turn the working tree back into it."""
         name = ref or "HEAD"
-        edits = self._read_edits(snapshot, self.resolve(name))
-        if not edits and not ref and (branch := next(filter(self._find_commit, _DEFAULT_BRANCHES), None)):
-            fork = self._run("merge-base", "HEAD", branch).stdout.decode().strip()
-            if not fork:
+        commit = self.resolve(name)
+        # What a branch has gained since HEAD left it is no part of the change.
+        if (fork := self._find_fork(commit)) not in ("", commit):
+            name, commit = f"its merge base with {name}", fork
+        edits = self._read_edits(snapshot, commit)
+        if not edits and not ref and (branch := self._find_default_branch()):
+            if not (fork := self._find_fork(branch)):
                 advice = f"This clone is shallow. {_DEEPEN}" if self._is_shallow() else "Name the base with --base."
                 raise InputError(f"git finds no commit that HEAD and {branch} share. {advice}")
             name, edits = f"its merge base with {branch}", self._read_edits(snapshot, fork)
         if not edits:
-            advice = "To judge the last commit, use --base HEAD~1."
+            has_parent = self._find_commit("HEAD~1") or self._is_shallow()
+            advice = "To judge the last commit, use --base HEAD~1." if has_parent else "Make the change first."
             if self._is_shallow():
                 advice += f" This clone is shallow, and may lack the base. {_DEEPEN}"
             raise InputError(f"There is no change to verify: the working tree is the same as {name}. {advice}")
         return name, edits
+
+    def find_branch_behind(self) -> str | None:
+        """The default branch, if HEAD has commits that it lacks."""
+        branch = self._find_default_branch()
+        return branch if branch and self._find_fork(branch) not in ("", self._find_commit("HEAD")) else None
+
+    def _find_default_branch(self) -> str | None:
+        return next(filter(self._find_commit, _DEFAULT_BRANCHES), None)
+
+    def _find_fork(self, ref: str) -> str:
+        return self._run("merge-base", "HEAD", ref).stdout.decode().strip()
 
     def _read_edits(self, snapshot: Snapshot, commit: str) -> Edits:
         blobs = {}

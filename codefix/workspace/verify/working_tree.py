@@ -52,7 +52,10 @@ def verify_project(
         except OSError as error:
             raise disk_error(error) from error
         _check_that_tests_ran(change, before, judgement)
-        findings = merge_findings([*judgement.findings, *_inspect_code(change, judgement), *_doubt_commands(before)])
+        findings = [*judgement.findings, *_run_guards(change, judgement), *_doubt_commands(before)]
+        if not ref and name == "HEAD":
+            findings += _doubt_the_base(repository, change, judgement)
+        findings = merge_findings(findings)
         findings = [each.model_copy(update={"message": storable(copy.scrub(each.message))}) for each in findings]
         verdict = decide(replace(judgement.facts, findings=findings))
         return Result(
@@ -86,7 +89,7 @@ def _check_that_tests_ran(change: ProjectChange, before: list[Report], judgement
             )
 
 
-def _inspect_code(change: ProjectChange, judgement: Judgement) -> Iterator[Finding]:
+def _run_guards(change: ProjectChange, judgement: Judgement) -> Iterator[Finding]:
     """The guards that hold for anyone's change. The others ask what only a model's reply can be asked."""
     reported = dict.fromkeys(test.name.partition("::")[0] for test in judgement.facts.tests)
     others = [path for path in change.new.paths() if is_code(path) and change.is_test(path)]
@@ -102,6 +105,13 @@ def _inspect_code(change: ProjectChange, judgement: Judgement) -> Iterator[Findi
         was_run = path.endswith(".py") and judgement.has_compared
         for finding in rote.find_constant_functions(edit) if was_run else rote.find_rote_answers(edit):
             yield finding.model_copy(update={"file": path, "is_certain": False})
+
+
+def _doubt_the_base(repository: Repository, change: ProjectChange, judgement: Judgement) -> Iterator[Finding]:
+    """One stray file makes HEAD the base, which then excuses all that the branch has broken."""
+    if (judgement.facts.old_failures or not change.code_paths) and (branch := repository.find_branch_behind()):
+        message = f"Only what is uncommitted was judged. To judge this branch's commits too, use --base {branch}."
+        yield Finding(kind="doubt", message=message)
 
 
 def _doubt_commands(reports: list[Report]) -> Iterator[Finding]:
