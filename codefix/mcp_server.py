@@ -16,13 +16,14 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field, JsonValue
 
 from codefix import api
-from codefix.errors import CodeFixError
+from codefix.errors import CodeFixError, InputError
 from codefix.job_types.check import CheckOptions
 from codefix.jobs.options import Kind, OptionField, Options, option_fields
 from codefix.jobs.records import is_accepted
 from codefix.jobs.registry import options_of
 from codefix.next_steps import choose_next_step
 from codefix.results import Result
+from codefix.workspace.protection import is_code
 
 _INSTRUCTIONS = (
     "CodeFix judges code by running it in a sandbox. After you change a project, call verify before you say that you "
@@ -68,6 +69,9 @@ def _add_tool(server: MCPServer[None], options_class: type[Options], manager: ap
     async def tool(context: Context, **given: Any) -> CallToolResult:
         values = {field.name: _take_value(field, given[field.name]) for field in fields}
         try:
+            # The SDK drops an argument that it does not know, so a misspelt `base` would judge another change.
+            if unknown := sorted(set((context.request_context.params or {}).get("arguments") or ()) - set(values)):
+                raise InputError(f"There is no argument {unknown[0]!r}. This tool takes: {', '.join(values)}.")
             options = options_class(**values).with_local_files()
             return _answer(await _run(options, manager, context), options.require)
         except CodeFixError as error:
@@ -95,8 +99,10 @@ def _declare_parameter(field: OptionField) -> inspect.Parameter:
 
 
 def _take_value(field: OptionField, given: object) -> Any:
-    is_file = field.option.kind == "source" and isinstance(given, str) and os.path.isfile(given)
-    return Path(str(given)) if is_file else given
+    if field.option.kind != "source" or not isinstance(given, str):
+        return given
+    # A mistyped path must not be run as code.
+    return Path(given) if os.path.isfile(given) or (is_code(given) and given.split() == [given]) else given
 
 
 async def _run(options: Options, manager: api.RunManager, context: Context) -> Result:

@@ -42,6 +42,10 @@ def test_each_tool_answers_with_the_usual_result(serve, repository):
 
             unchanged = await ask("verify", path=str(repository))
             assert unchanged["is_error"] and "no change" in unchanged["reason"]
+            misspelt = await ask("verify", path=str(repository), ref="main")
+            assert misspelt["is_error"] and "no argument 'ref'" in misspelt["reason"]
+            absent = await ask("check", code="clac.py", tests=TESTS)
+            assert absent["is_error"] and "clac.py" in absent["reason"]
             write(repository, {"tests/test_calc.py": CALC["tests/test_calc.py"].replace("33", "7")})
             tampered = await ask("verify", path=str(repository))
             assert (tampered["status"], tampered["is_error"], tampered["accepted"]) == ("failed", False, False)
