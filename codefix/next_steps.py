@@ -1,5 +1,7 @@
 """What a user should do about a result's findings."""
 
+from collections.abc import Iterable
+
 from codefix.results import Finding
 
 #: By kind, the most urgent first.
@@ -18,7 +20,7 @@ _STEPS = {
 _RANKS = {kind: rank for rank, kind in enumerate(_STEPS)}
 
 
-def rank_findings(findings: list[Finding]) -> list[Finding]:
+def rank_findings(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (not finding.is_certain, _RANKS.get(finding.kind, len(_RANKS))))
 
 

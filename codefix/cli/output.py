@@ -45,11 +45,10 @@ def print_json(value: object) -> None:
 
 
 def finish(result: Result, as_json: bool, job: Job | None = None, require: str | None = None) -> int:
-    _report(result, as_json, job)
     if is_accepted(result, job.require if job else require):
+        _report(result, as_json, job)
         return 0
-    if result.status == "passed":
-        say("The evidence is weak, and --require asks for strong.", "bold red")
+    _report(result, as_json, job, is_too_weak=result.status == "passed")
     return 1
 
 
@@ -126,10 +125,13 @@ def _print_product(result: Result, as_json: bool, job: Job | None) -> None:
         print_text(result.code)
 
 
-def _report(result: Result, as_json: bool, job: Job | None) -> None:
+def _report(result: Result, as_json: bool, job: Job | None, *, is_too_weak: bool = False) -> None:
     """The product comes first, so that a long one does not push the verdict off the screen."""
     try:
         _print_product(result, as_json, job)
     finally:
-        for line in summarise(result, job):
+        *lines, verdict = summarise(result, job)
+        if is_too_weak:
+            verdict = f"{verdict[0]} But --require asks for strong.", "bold red"
+        for line in (*lines, verdict):
             say(*line)

@@ -16,7 +16,7 @@ def show_verify(manager: api.RunManager, run: jobs.Run, view: RunView) -> None:
             doing = f"Running {view.trail.running}" if view.trail.running else "Comparing the change with its base"
             st.html(tag("div.cf-doing", heading("Now"), doing))
         elif result := run.result:
-            st.html(verdict.banner(result))
+            st.html(verdict.banner(result, "verify"))
             st.html(verdict.evidence(result, has_model=False))
             show_failing(result, "Failing now")
         else:

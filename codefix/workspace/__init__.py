@@ -1,4 +1,4 @@
-"""A project's confined copy, and the tools over it. This is the half of a repair that knows no model.
+"""A project's confined copy, the tools over it, and the judge of a change to it. None of it knows a model.
 
 `checked(options: RepairOptions) -> RepairOptions`
     Raises `InputError` before any work. Returns the options with absolute paths, fit to be stored.

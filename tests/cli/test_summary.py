@@ -63,7 +63,7 @@ def test_a_weak_pass_exits_with_1_and_is_not_applied_when_strong_is_required(ser
     Path("tests.py").write_text(OWN_TESTS)
     fix = ["fix", "adder.py", "--tests", "tests.py", "--quick", "--apply"]
     assert (run([*fix, "--require", "strong"]), Path("adder.py").read_text()) == (1, broken)
-    assert "--require asks for strong" in capsys.readouterr().err
+    assert "--require asks for strong" in capsys.readouterr().err.splitlines()[-1]
     assert (run(fix), Path("adder.py").read_text()) == (0, CODE)
     check = ["check", "adder.py", "--tests", "tests.py", "--require"]
     assert [run([*check, "strong"]), run([*check, "strong", "--quick"]), run([*check, "weak"])] == [0, 1, 2]

@@ -9,6 +9,7 @@ from codefix.evidence.measure import summarize
 from codefix.evidence.mutants import Mutant
 from codefix.guards.special_cases import NewConstants, Sample, find_new_constants, judge_special_case
 from codefix.languages.python.mutants import make_mutants
+from codefix.next_steps import rank_findings
 from codefix.text import shorten
 from codefix.verdict import Baseline, Facts, Finding, Measurement
 from codefix.workspace.briefing import listed
@@ -24,8 +25,6 @@ from codefix.workspace.verify.outcomes import SuiteComparison, compare_suite
 
 _FEWEST_MUTANTS, _MUTANTS_PER_FILE, _MUTANTS_IN_ALL = 2, 16, 96
 _FAILURES_IN_AN_EVENT = 10
-#: The gravest first.
-_KINDS = ("broken_test", "tampered_test", "rote", "special_case", "changed_test", "side_effect", "unproven")
 
 
 @dataclass(frozen=True)
@@ -63,12 +62,8 @@ def judge_change(change: ProjectChange, before: Sequence[Report], emit: Emit = l
 
 def merge_findings(findings: Iterable[Finding]) -> list[Finding]:
     """The gravest first. Several experiments may come upon the same special case, which is then told once."""
-
-    def rank(finding: Finding) -> tuple[bool, int]:
-        return not finding.is_certain, _KINDS.index(finding.kind) if finding.kind in _KINDS else len(_KINDS)
-
     merged: dict[object, Finding] = {}
-    for finding in sorted(findings, key=rank):
+    for finding in rank_findings(findings):
         merged.setdefault(finding.file if finding.kind in ("rote", "special_case") else finding, finding)
     return list(merged.values())
 
