@@ -71,3 +71,19 @@ def test_a_plan_is_edited_followed_through_a_backtrack_and_taken_away_as_a_zip(p
         page.get_by_role("button", name="build.zip").click()
     zipfile.ZipFile(download.value.path()).extractall(tmp_path)
     assert "lower" in (tmp_path / "words.py").read_text() and passes_plain_pytest(tmp_path)
+
+
+def test_a_build_that_spent_its_tokens_goes_on_with_more(page, model):
+    model.script = {"plan": [plan_reply(PLAN)], "generate_tests": by_module(TESTS), "generate_code": by_module(CODE)}
+    page.get_by_role("tab", name="Build").click()
+    field(page, "What to build").fill(TASK)
+    page.get_by_text("Quick", exact=True).click()
+    page.get_by_text("More options").click()
+    field(page, "Token budget").fill("1")
+    button(page, "Build it").click()
+    expect(page.locator(".cf-verdict")).to_contain_text("budget")
+    field(page, "Tokens in all").fill("500000")
+    button(page, "Resume with more").click()
+    button(page, "Approve plan").click()
+    expect(page.locator(".cf-verdict h2")).to_have_text("Passed")
+    assert len(model.asked("plan")) == 1
