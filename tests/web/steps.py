@@ -41,7 +41,16 @@ def upload(page, place, name, content):
     uploader = page.locator(f'[class*="st-key-draft-"][class*="-upload-{place}-"]')
     expect(uploader).to_have_count(1)
     key = re.search(r"st-key-\S+", uploader.get_attribute("class"))[0]
-    uploader.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
+    # If a rerun begins at that moment, Streamlit drops its reply with the upload's address, and nothing is sent.
+    for tries_left in reversed(range(4)):
+        try:
+            with page.expect_request("**/upload_file/**", timeout=30_000):
+                uploader.locator("input[type=file]").set_input_files(file)
+            break
+        except PlaywrightTimeout:
+            if not tries_left:
+                raise
     expect(page.locator(f".{key}")).to_have_count(0)
 
 
