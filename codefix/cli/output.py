@@ -45,11 +45,9 @@ def print_json(value: object) -> None:
 
 
 def finish(result: Result, as_json: bool, job: Job | None = None, require: str | None = None) -> int:
-    if is_accepted(result, job.require if job else require):
-        _report(result, as_json, job)
-        return 0
-    _report(result, as_json, job, is_too_weak=result.status == "passed")
-    return 1
+    accepted = is_accepted(result, job.require if job else require)
+    _report(result, as_json, job, is_too_weak=result.status == "passed" and not accepted)
+    return 0 if accepted else 1
 
 
 def fail(error: CodeFixError, as_json: bool, job: Job | None = None) -> int:
